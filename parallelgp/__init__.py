@@ -1,0 +1,1 @@
+"""Small, readable classifiers found by island-model genetic programming."""

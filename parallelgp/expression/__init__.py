@@ -1,0 +1,1 @@
+"""The primitive table and the expressions built from it."""

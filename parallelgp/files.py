@@ -1,0 +1,25 @@
+"""Replacing a file so that a crash leaves either the old contents or the new."""
+
+import os
+from pathlib import Path
+
+DRAFT_SUFFIX = ".draft"
+
+
+def write_atomically(path: Path, contents: bytes) -> None:
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
+    try:
+        with draft.open("xb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)  # the rename is durable only once the folder is
+    finally:
+        os.close(folder)

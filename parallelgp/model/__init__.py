@@ -1,0 +1,1 @@
+"""The fitted model: prediction, storage and exports. It knows nothing of training."""
