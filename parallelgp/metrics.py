@@ -1,0 +1,57 @@
+"""Scores of a classifier. Those from counts merge exactly: add the counts of any split of the rows.
+
+A true code outside 0 .. classes - 1 stands for a label that training never saw.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Counts = NDArray[np.int64]
+
+
+def confusion(true_codes: ArrayLike, predicted_codes: ArrayLike, n_classes: int) -> Counts:
+    """Rows counted by [true, predicted] class. The extra last row is for unseen labels."""
+    true = np.asarray(true_codes, dtype=np.int64)
+    true = np.where(_seen(true, n_classes), true, n_classes)
+    cells = true * n_classes + np.asarray(predicted_codes, dtype=np.int64)
+    counts = np.bincount(cells, minlength=(n_classes + 1) * n_classes)
+    return counts.astype(np.int64).reshape(n_classes + 1, n_classes)
+
+
+def accuracy(counts: Counts) -> float:
+    """Rows with an unseen label count as wrong. NaN if there are no rows."""
+    return float(_share(counts.trace(), counts.sum()))
+
+
+def recalls(counts: Counts) -> NDArray[np.float64]:
+    """One for each class of the model, NaN for a class without rows."""
+    return _share(counts.diagonal(), counts[:-1].sum(axis=1))
+
+
+def balanced_accuracy(counts: Counts) -> float:
+    """The mean recall of the model's classes that have rows."""
+    by_class = recalls(counts)
+    return float(_share(np.nansum(by_class), np.isfinite(by_class).sum()))
+
+
+def log_loss(scores: ArrayLike, true_codes: ArrayLike, weights: ArrayLike | None = None) -> float:
+    """The mean of -ln softmax(scores)[true class], over the rows whose label was seen."""
+    scores, true = np.asarray(scores, dtype=np.float64), np.asarray(true_codes, dtype=np.int64)
+    weights = np.ones(len(true)) if weights is None else np.asarray(weights, dtype=np.float64)
+    counted = _seen(true, scores.shape[1]) & (weights != 0)
+    scores, true, weights = scores[counted], true[counted], weights[counted]
+    with np.errstate(all="ignore"):
+        scores -= scores.max(axis=1, keepdims=True)
+        losses = np.log(np.exp(scores).sum(axis=1)) - scores[np.arange(len(true)), true]
+        return float(_share((weights * losses).sum(), weights.sum()))
+
+
+def _seen(codes: NDArray[np.int64], n_classes: int) -> NDArray[np.bool_]:
+    return (codes >= 0) & (codes < n_classes)
+
+
+def _share(part: Any, whole: Any) -> NDArray[np.float64]:
+    with np.errstate(invalid="ignore"):
+        return np.divide(part, whole)

@@ -1,0 +1,150 @@
+"""The formula as a person would write it. It is exactly what is computed."""
+
+import re
+from collections import Counter
+from unicodedata import is_normalized
+
+import numpy as np
+
+from parallelgp.expression.nodes import Call, Equals, Expression, Input, Leaf, Missing
+from parallelgp.expression.primitives import Primitive
+from parallelgp.expression.printing import (
+    Binding,
+    Notation,
+    Printed,
+    applied,
+    atom,
+    base_function,
+    needs_definition,
+    primitives_in,
+    signature,
+    wrapped,
+)
+from parallelgp.model.model import Model
+
+BARE_COLUMN = re.compile(r"[^\W\d][\w.]*")
+BARE_VALUE = re.compile(r"[\w.+-]+")  # a label or a category, which never stands next to a sign
+LONGEST_IN_PLACE = 60  # characters; a longer term gets a name even if it is used once
+SQUARE = "a * a"
+CHAINS = {"minimum": "min", "maximum": "max"}
+INDENT = "    "
+
+
+def text_formula(model: Model) -> str:
+    paragraphs = [*_equations(model), _rule(model), _definitions(model), _fill_ins(model)]
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+class TextNotation(Notation):
+    def number(self, value: float) -> str:
+        """The fewest digits that give the same float64 back."""
+        plain = np.format_float_positional(float(value), trim="-")
+        scientific = np.format_float_scientific(float(value), trim="-", exp_digits=1)
+        scientific = scientific.replace("+", "")
+        return scientific if len(scientific) + 3 < len(plain) else plain
+
+    def input(self, source: Input) -> str:
+        if isinstance(source, Equals):
+            return _comparison(source, "=")
+        column = quoted(source.column, BARE_COLUMN)
+        return f"missing({column})" if isinstance(source, Missing) else column
+
+    def leaf(self, leaf: Leaf) -> Printed:
+        if isinstance(leaf.input, Equals) and (leaf.scale, leaf.centre) == (-1, 1):
+            return atom(_comparison(leaf.input, "!="))
+        return super().leaf(leaf)
+
+    def function(self, primitive: Primitive, arguments: tuple[Expression, ...]) -> Printed:
+        if primitive.formula == SQUARE:
+            base = self.expression(arguments[0]).operand(Binding.ATOM)
+            return Printed((f"{base}^2",), Binding.POWER)
+        if base_function(primitive) in CHAINS:
+            while isinstance(first := arguments[0], Call) and first.primitive == primitive.name:
+                arguments = (*first.arguments, *arguments[1:])
+        return applied(primitive.name, [*map(self.expression, arguments)])
+
+
+NOTATION = TextNotation()
+
+
+def quoted(text: str, bare: re.Pattern[str] = BARE_VALUE) -> str:
+    """`text` itself if it is a plain word, else in double quotes with Python's escapes."""
+    if bare.fullmatch(text) and text.isprintable() and is_normalized("NFC", text):
+        return text
+    escaped = (
+        character if character.isprintable() else repr(character)[1:-1]
+        for character in text.replace("\\", "\\\\").replace('"', '\\"')
+    )
+    return f'"{"".join(escaped)}"'
+
+
+def _comparison(source: Equals, sign: str) -> str:
+    return f"[{quoted(source.column, BARE_COLUMN)} {sign} {quoted(source.category)}]"
+
+
+def _equations(model: Model) -> tuple[list[str], list[str]]:
+    """The lines that define the named terms, and those of the scores."""
+    prefix = "t"
+    while any(re.fullmatch(rf"{prefix}\d+", column) for column in model.columns):
+        prefix += "_"
+    uses = Counter(index for score in model.scores for index, _ in score.summands)
+    named: list[tuple[str, Printed]] = []
+    references = []
+    for index, term in enumerate(model.terms):
+        printed = NOTATION.expression(term)
+        short_and_private = uses[index] == 1 and len(str(printed)) <= LONGEST_IN_PLACE
+        if not (short_and_private or (uses[index] and not isinstance(term, Call))):
+            name = f"{prefix}{len(named) + 1}"
+            named.append((name, printed))
+            printed = atom(name)
+        references.append(printed)
+    scores = [
+        (
+            f"score({quoted(str(label))})",
+            NOTATION.weighted_sum(score.bias, [(w, references[i]) for i, w in score.summands]),
+        )
+        for label, score in zip(model.classes, model.scores, strict=True)
+    ]
+    return _lines(named), _lines(scores)
+
+
+def _lines(equations: list[tuple[str, Printed]]) -> list[str]:
+    return [
+        line for name, value in equations for line in wrapped(f"{name} = ", value.parts, INDENT)
+    ]
+
+
+def _rule(model: Model) -> list[str]:
+    lines = [
+        f"Predict {quoted(model.target)} as the class with the largest score, the first on a tie.",
+        "The probabilities are the softmax of the scores.",
+    ]
+    if not all(primitive.total for primitive in primitives_in(model.terms)):
+        lines.append("A score that is undefined, such as 0/0, counts as minus infinity.")
+    return lines
+
+
+def _definitions(model: Model) -> list[str]:
+    return [
+        f"{signature(primitive.name, primitive)} = {_tidied(primitive.formula)}"
+        for primitive in primitives_in(model.terms)
+        if needs_definition(primitive) and primitive.formula != SQUARE
+    ]
+
+
+def _tidied(formula: str) -> str:
+    """A formula of the primitive table, spelt like the rest of the text."""
+    formula = re.sub(r"\w+", lambda word: CHAINS.get(word[0], word[0]), formula)
+    return re.sub(r" ([*/]) |\.0\b", r"\1", formula)
+
+
+def _fill_ins(model: Model) -> list[str]:
+    parts = [
+        f"{quoted(column, BARE_COLUMN)} = {NOTATION.number(model.fill_ins[column])},"
+        for column in model.used_columns
+        if column in model.fill_ins
+    ]
+    if not parts:
+        return []
+    parts[-1] = parts[-1].removesuffix(",")
+    return list(wrapped("Where a number is missing, use: ", parts, INDENT))

@@ -1,0 +1,197 @@
+"""The fitted model: shared terms, and a weighted sum of them for each class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallelgp.data.frames import as_source
+from parallelgp.data.table import Source, Table, Text
+from parallelgp.errors import InputError, suggestion
+from parallelgp.expression.evaluate import Evaluator, evaluator, inputs
+from parallelgp.expression.nodes import Equals, Expression, Input, Number, size
+from parallelgp.model import rule
+from parallelgp.model.inputs import input_reader
+
+Label = str | int | float | bool
+
+BLOCK_ROWS = 8192  # a term's temporaries stay in cache, and NumPy's cost per call is small
+BLOCK_VALUES = 1 << 22  # a wide model gets shorter blocks, to hold no more numbers than this
+SCALAR_ROWS = 4  # up to here, NumPy's scalars are faster than its arrays
+
+
+@dataclass(frozen=True)
+class Score:
+    """The bias plus, from left to right, weight * term for each (term index, weight)."""
+
+    bias: float
+    weights: tuple[tuple[int, float], ...] = ()
+
+    @cached_property
+    def summands(self) -> tuple[tuple[int, float], ...]:
+        """The weights that count. One of zero is skipped, even if its term is infinite."""
+        return tuple((int(term), float(weight)) for term, weight in self.weights if weight != 0)
+
+    def total(self, terms: list[Any]) -> Any:
+        # A zero bias is not printed. Adding to -0.0, unlike 0.0, never changes a bit.
+        total = -0.0 if self.summands and self.bias == 0 else float(self.bias)
+        for term, weight in self.summands:
+            total += weight * terms[term]
+        return total
+
+
+@dataclass(frozen=True)
+class Model:
+    """A classifier as a formula. The class with the largest score wins, the first on a tie.
+
+    `data` is a Table, a data frame, a mapping from names to columns, or a 2-D array in the order
+    of `columns`. Columns that the formula does not use are ignored.
+    """
+
+    classes: tuple[Label, ...]
+    target: str
+    columns: tuple[str, ...]
+    """All input columns of the training table, in order."""
+    text_columns: frozenset[str]
+    terms: tuple[Expression, ...]
+    scores: tuple[Score, ...]
+
+    def __post_init__(self) -> None:
+        """Refuse parts that do not fit together, since the formula could not be printed."""
+        if not self.classes or len(self.scores) != len(self.classes):
+            raise ValueError(f"{len(self.scores)} scores for {len(self.classes)} classes")
+        for term, _ in (pair for score in self.scores for pair in score.weights):
+            if not 0 <= term < len(self.terms):
+                raise ValueError(f"a score uses term {term}, of {len(self.terms)} counted from 0")
+        columns = set(self.columns)
+        for source in self.inputs:
+            name = source.column
+            if name not in columns:
+                raise ValueError(f"a term uses {name!r}, which is not among the columns")
+            if isinstance(source, Number if name in self.text_columns else Equals):
+                raise ValueError(f"column {name!r} is used both as text and as numbers")
+            if isinstance(source, Number) and source.fill != self.fill_ins[name]:
+                raise ValueError(f"column {name!r} has two different fill-ins")
+
+    @property
+    def size(self) -> int:
+        """The nodes in the terms plus the non-zero weights, biases included."""
+        weights = sum(len(score.summands) + bool(score.bias) for score in self.scores)
+        return sum(map(size, self.terms)) + weights
+
+    @cached_property
+    def inputs(self) -> tuple[Input, ...]:
+        return inputs(*self.terms)
+
+    @cached_property
+    def used_columns(self) -> tuple[str, ...]:
+        """Those that the terms read, in the order of `columns`."""
+        used = {source.column for source in self.inputs}
+        return tuple(name for name in self.columns if name in used)
+
+    @cached_property
+    def fill_ins(self) -> dict[str, float]:
+        """What stands in for a missing cell, for each column that is used as a number."""
+        return {source.column: source.fill for source in self.inputs if isinstance(source, Number)}
+
+    @cached_property
+    def labels(self) -> NDArray[Any]:
+        """`classes` as an array: of numbers if that changes no label, else of objects."""
+        plain = [label.item() if isinstance(label, np.generic) else label for label in self.classes]
+        array = np.array(plain)
+        unchanged = array.dtype.kind != "U" and repr(array.tolist()) == repr(plain)
+        return array if unchanged else np.array(plain, dtype=object)
+
+    def read(self, source: Source, rows: slice = slice(None)) -> Table:
+        """The used columns, each as the kind that it had in training."""
+        self._require_columns(source.names)
+        text = {name for name in self.used_columns if name in self.text_columns}
+        numeric = set(self.used_columns) - text
+        return source.read(self.used_columns, rows, text=text, numeric=numeric)
+
+    def predict(self, data: Any) -> NDArray[Any]:
+        """The label of each row."""
+        return self.labels[self.class_indices(data)]
+
+    def predict_proba(self, data: Any) -> NDArray[np.float64]:
+        """Shape (rows, classes)."""
+        return self._from_scores(data, rule.softmax, (len(self.classes),), np.float64)
+
+    def class_indices(self, data: Any) -> NDArray[np.intp]:
+        """The position in `classes` of each row's label."""
+        return self._from_scores(data, rule.winners, (), np.intp)
+
+    def class_scores(self, data: Any) -> NDArray[np.float64]:
+        """Shape (rows, classes), and always finite: see `rule.finite`."""
+        return self._from_scores(data, np.asarray, (len(self.classes),), np.float64)
+
+    def term_values(self, data: Any) -> NDArray[np.float64]:
+        """Shape (rows, terms), as computed: a value may be infinite or NaN."""
+        table = self._table(data)
+        values = np.empty((len(self.terms), table.n_rows))
+        with np.errstate(all="ignore"):
+            for rows, terms in self._blocks(table):
+                for index, term in enumerate(terms):
+                    values[index, rows] = term
+        return values.T
+
+    def __str__(self) -> str:
+        from parallelgp.model.export.text import text_formula  # the exports import this module
+
+        return text_formula(self)
+
+    def __reduce__(self) -> tuple[type[Model], tuple[Any, ...]]:
+        """Leave out the cached evaluators, which are closures."""
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    def _from_scores(
+        self, data: Any, outcome: Callable[[Any], Any], row_shape: tuple[int, ...], dtype: type
+    ) -> NDArray[Any]:
+        table = self._table(data)
+        result: NDArray[Any] = np.empty((table.n_rows, *row_shape), dtype)
+        with np.errstate(all="ignore"):
+            for rows, terms in self._blocks(table):
+                scores = np.empty((len(self.scores), rows.stop - rows.start))
+                for index, score in enumerate(self.scores):
+                    scores[index] = score.total(terms)
+                result[rows] = outcome(rule.finite(scores)).T
+        return result
+
+    def _blocks(self, table: Table) -> Iterator[tuple[slice, list[Any]]]:
+        """Ranges of rows, each with the values of the terms on it."""
+        readers = [input_reader(source, table.columns[source.column]) for source in self.inputs]
+        width = len(readers) + len(self.terms) + len(self.scores)
+        step = 1 if table.n_rows <= SCALAR_ROWS else min(BLOCK_ROWS, 1 + BLOCK_VALUES // width)
+        for start in range(0, table.n_rows, step):
+            rows = slice(start, min(start + step, table.n_rows))
+            values = [read(start if step == 1 else rows) for read in readers]
+            yield rows, [term(values) for term in self._evaluators]
+
+    @cached_property
+    def _evaluators(self) -> list[Evaluator]:
+        positions = {source: position for position, source in enumerate(self.inputs)}
+        return [evaluator(term, positions.__getitem__) for term in self.terms]
+
+    def _table(self, data: Any) -> Table:
+        if not isinstance(data, Table):
+            return self.read(as_source(data, self.columns))
+        self._require_columns(data.columns)
+        for name in self.used_columns:
+            if isinstance(data.columns[name], Text) != (name in self.text_columns):
+                kind = "text" if name in self.text_columns else "numbers"
+                raise InputError(f"column {name!r} must hold {kind}, as it did in training")
+        return data
+
+    def _require_columns(self, names: Any) -> None:
+        present = set(names)
+        if absent := [name for name in self.used_columns if name not in present]:
+            known = set(self.columns)  # a name that training had is not a misspelling of another
+            strangers = [name for name in names if name not in known]
+            more = f" and {len(absent) - 1} more" if absent[1:] else ""
+            hint = f"; {suggestion(absent[0], strangers)}" if strangers else ""
+            raise InputError(f"the data lack the model's column {absent[0]!r}{more}{hint}")
