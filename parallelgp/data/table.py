@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Rows = slice | NDArray[np.integer[Any]] | NDArray[np.bool_]
+
+BLOCK_CELLS = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,19 @@ class Text:
     def __getitem__(self, rows: Rows) -> Text:
         return Text(self.codes[rows], self.categories)
 
+    @classmethod
+    def from_values(cls, values: Sequence[str | None], positions: NDArray[np.integer[Any]]) -> Text:
+        """Row i holds values[positions[i]]. Values may repeat; None and position -1 are missing."""
+        categories = tuple(sorted({value for value in values if value is not None}))
+        code_of: dict[str | None, int] = {value: code for code, value in enumerate(categories)}
+        codes = np.array([*(code_of.get(value, -1) for value in values), -1], dtype=np.int32)
+        return cls(codes[positions], categories)
+
+    def counts(self) -> dict[str, int]:
+        """The number of rows in each category that occurs."""
+        counts = np.bincount(self.codes + 1, minlength=len(self.categories) + 1)[1:].tolist()
+        return {value: count for value, count in zip(self.categories, counts, strict=True) if count}
+
 
 Column = NDArray[np.floating[Any]] | Text  # in a numeric column, NaN is missing
 
@@ -37,6 +52,41 @@ class Table:
     def take(self, rows: Rows) -> Table:
         count = len(np.broadcast_to(False, self.n_rows)[rows])
         return Table({name: column[rows] for name, column in self.columns.items()}, count)
+
+    @property
+    def texts(self) -> dict[str, Text]:
+        return {name: column for name, column in self.columns.items() if isinstance(column, Text)}
+
+    @property
+    def numeric_names(self) -> tuple[str, ...]:
+        return tuple(name for name, column in self.columns.items() if not isinstance(column, Text))
+
+    def blocks(self, names: Sequence[str]) -> Iterator[tuple[slice, NDArray[np.float64]]]:
+        """Copies of numeric columns as (part of `names`, columns x rows), a cache-load at a time.
+
+        Wide tables then need few NumPy calls, and long ones little memory.
+        """
+        step = max(1, BLOCK_CELLS // max(1, self.n_rows))
+        for start in range(0, len(names), step):
+            part = slice(start, start + step)
+            yield part, np.array([self.columns[name] for name in names[part]], dtype=np.float64)
+
+
+def concatenate(tables: Sequence[Table]) -> Table:
+    """The rows of each table in turn. All have the same columns."""
+    columns = {name: _join([table.columns[name] for table in tables]) for name in tables[0].columns}
+    return Table(columns, sum(table.n_rows for table in tables))
+
+
+def _join(parts: Sequence[Any]) -> Column:
+    if not isinstance(parts[0], Text):
+        return np.concatenate(parts)
+    values: list[str | None] = []
+    positions = []
+    for part in parts:
+        positions.append(part.codes + len(values) + 1)
+        values += [None, *part.categories]
+    return Text.from_values(values, np.concatenate(positions))
 
 
 class Source(Protocol):

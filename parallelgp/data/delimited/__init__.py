@@ -1,0 +1,1 @@
+"""CSV and its relatives: lines -> records -> a header and a grid of cells -> columns."""

@@ -1,0 +1,129 @@
+"""A delimited file as a source: which columns are numbers, which text, and which doubtful."""
+
+import unicodedata
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from parallelgp.data.delimited.grid import list_briefly, read_grid
+from parallelgp.data.delimited.numerals import read_numerals
+from parallelgp.data.names import locate
+from parallelgp.data.spelling import TRUTH_VALUES, missing_words
+from parallelgp.data.table import Column, Table, Text
+from parallelgp.errors import InputError
+
+
+class DelimitedSource:
+    """Parses the file once. A doubtful column is an error only if it is read."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._grid = read_grid(path)
+        self._numerals = read_numerals(self._grid)
+        self.names = tuple(self._grid.positions)
+        self.n_rows = len(self._grid.lines)
+        self.notes = [*self._grid.notes, *self._numerals.notes]
+        self._n_words = self._numerals.words.sum(axis=1)
+        self._n_numbers = np.count_nonzero(~np.isnan(self._numerals.values), axis=1)
+        self._texts: dict[int, Text] = {}
+        wordy = np.flatnonzero((self._n_words > 0) | (self._n_numbers == 0)).tolist()
+        self._load_texts(wordy)
+        self._wordy = {position for position in wordy if self._texts[position].categories}
+        mixed = [
+            self.names[position]
+            for position in wordy
+            if self._n_numbers[position] > self._n_words[position]
+        ]
+        if mixed:
+            self.notes.append(f"numbers mixed with words are read as text in {list_briefly(mixed)}")
+
+    def read(
+        self,
+        names: Sequence[str],
+        rows: slice = slice(None),
+        *,
+        text: Collection[str] = (),
+        numeric: Collection[str] = (),
+    ) -> Table:
+        text, numeric = set(text), set(numeric)
+        positions = locate(names, self._grid.positions, str(self._path))
+        self._load_texts([position for name, position in positions.items() if name in text])
+        columns: dict[str, Column] = {}
+        for name, position in positions.items():
+            if name in text or (name not in numeric and self._looks_like_text(position)):
+                columns[name] = self._texts[position][rows]
+            else:
+                columns[name] = self._numbers(position)[rows]
+        return Table(columns, len(range(self.n_rows)[rows]))
+
+    def _looks_like_text(self, position: int) -> bool:
+        """False for measurements with a few stray words, which must not become categories."""
+        n_words, n_numbers = self._n_words[position], self._n_numbers[position]
+        if position not in self._wordy or n_words >= n_numbers:
+            return position in self._wordy
+        values = self._numerals.values[position]
+        distinct = np.unique(values[~np.isnan(values)])
+        if len(distinct) <= 10 and np.all(distinct == np.floor(distinct)):  # codes: 1, 2, 3, 4+
+            return n_words > 1 or n_numbers < 10
+        spellings = np.unique(self._texts[position].codes[self._numerals.words[position]])
+        return len(spellings) > 5 and n_words > n_numbers / 100
+
+    def _numbers(self, position: int) -> NDArray[np.float64]:
+        values = self._numerals.values[position]
+        if position in self._numerals.ambiguous:
+            raise self._cell_error(
+                position,
+                self._numerals.ambiguous[position],
+                "may have a decimal mark or a thousands mark; "
+                "save the file with decimal points and no thousands marks",
+            )
+        if not self._n_words[position]:
+            return values
+        words, column = self._numerals.words[position], self._texts[position]
+        truths = [TRUTH_VALUES.get(category.lower(), np.nan) for category in column.categories]
+        values = np.where(words, np.array([*truths, np.nan])[column.codes], values)
+        if len(stray := np.flatnonzero(words & np.isnan(values))):
+            raise self._cell_error(
+                position,
+                int(stray[0]),
+                "is not a number; correct the cell, empty it or delete the line",
+            )
+        return values
+
+    def _cell_error(self, position: int, row: int, complaint: str) -> InputError:
+        cell = self._grid.cells([position])[row]
+        return InputError(
+            f"{self._path}, line {self._grid.lines[row]}: "
+            f"{cell[:60]!r} in column {self.names[position]!r} {complaint}"
+        )
+
+    def _load_texts(self, positions: Sequence[int]) -> None:
+        positions = [position for position in positions if position not in self._texts]
+        if not positions:
+            return
+        cells = self._grid.cells(positions)
+        distinct = cells.unique()
+        indices = cells.cast(pl.Enum(distinct)).to_physical().to_numpy().reshape(-1, self.n_rows)
+        written = distinct.to_list()
+        markers: set[str] = set()
+        for position, column in zip(positions, indices, strict=True):
+            used, rows = np.unique(column, return_inverse=True)
+            values = [written[index] for index in used.tolist()]
+            missing = missing_words(values)
+            markers |= missing - {""}
+            self._texts[position] = Text.from_values(_categories(values, missing), rows)
+        if markers:
+            self.notes.append(f"in text columns, {list_briefly(sorted(markers))} means missing")
+
+
+def _categories(values: Sequence[str], missing: Collection[str]) -> list[str | None]:
+    """Values stay as written, unless the column also has them with their accents composed."""
+    present = set(values).difference(missing)
+    composed = (unicodedata.normalize("NFC", value) for value in values)
+    return [
+        None if value in missing else twin if twin in present else value
+        for value, twin in zip(values, composed, strict=True)
+    ]

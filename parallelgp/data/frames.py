@@ -1,0 +1,112 @@
+"""Arrays, mappings and data frames as sources. Neither pandas nor Polars is imported."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence, Sized
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallelgp.data.limits import MAX_COLUMNS, check_limit
+from parallelgp.data.names import distinct_names, locate
+from parallelgp.data.table import Column, Source, Table
+from parallelgp.data.values import as_array, looks_numeric, to_numbers, to_text
+from parallelgp.errors import InputError
+
+_CATEGORICAL_DTYPES = {"CategoricalDtype", "Categorical", "Enum"}  # of pandas and Polars
+
+
+@dataclass(frozen=True)
+class FrameSource:
+    positions: dict[str, int]
+    n_rows: int
+    column_at: Callable[[int], Any]  # lazy, so that columns nobody reads cost nothing
+    clean: bool = False  # every column is known to be floats with no infinity
+    notes: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> Sequence[str]:
+        return tuple(self.positions)
+
+    def read(
+        self,
+        names: Sequence[str],
+        rows: slice = slice(None),
+        *,
+        text: Collection[str] = (),
+        numeric: Collection[str] = (),
+    ) -> Table:
+        text, numeric = set(text), set(numeric)
+        columns: dict[str, Column] = {}
+        for name, position in locate(names, self.positions, "the data").items():
+            given = self.column_at(position)
+            if self.clean and name not in text:
+                columns[name] = given[rows]
+                continue
+            values = as_array(given)
+            if values.shape != (self.n_rows,):
+                raise InputError(f"column {name!r} must hold one value in each row")
+            categorical = type(getattr(given, "dtype", None)).__name__ in _CATEGORICAL_DTYPES
+            if name in text or (name not in numeric and (categorical or not looks_numeric(values))):
+                columns[name] = to_text(values[rows], name)
+            else:
+                columns[name] = to_numbers(values[rows], name)
+        return Table(columns, len(range(self.n_rows)[rows]))
+
+
+def as_source(data: Any, names: Sequence[str] | None = None) -> Source:
+    """`names` is for data whose columns have none of their own. It defaults to x0, x1, ..."""
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        data = {name: data[name] for name in data.dtype.names}
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        labels = data.columns.tolist()
+        unnamed = labels == list(range(len(labels)))
+        positions = _name_by_position(len(labels), names) if unnamed else _positions(labels)
+        if data.columns.is_unique:  # several times quicker than iloc
+            return FrameSource(positions, len(data), lambda position: data[labels[position]])
+        return FrameSource(positions, len(data), lambda position: data.iloc[:, position])
+    if hasattr(data, "to_series") and hasattr(data, "columns"):
+        return FrameSource(_positions(data.columns), len(data), data.to_series)
+    return _from_rows(data, names)
+
+
+def _from_mapping(data: Mapping[Any, Any]) -> Source:
+    columns = list(data.values())
+    for name, column in data.items():
+        if isinstance(column, str | bytes) or not (
+            isinstance(column, Sized) and getattr(column, "ndim", 1)
+        ):
+            raise InputError(f"column {name!r} must be a list or array with a value for each row")
+        if len(column) != len(columns[0]):
+            raise InputError(
+                f"column {name!r} has {len(column):,} values, "
+                f"but {next(iter(data))!r} has {len(columns[0]):,}"
+            )
+    return FrameSource(_positions(list(data)), len(columns[0]) if data else 0, columns.__getitem__)
+
+
+def _from_rows(data: Any, names: Sequence[str] | None) -> Source:
+    if hasattr(data, "toarray"):
+        raise InputError("sparse data is not supported; convert it with .toarray()")
+    matrix: NDArray[Any] = as_array(data)
+    if matrix.ndim != 2:
+        raise InputError(
+            f"expected a 2-D table with rows of equal length, but got shape {matrix.shape}. "
+            "Reshape your data to rows by columns"
+        )
+    clean = matrix.dtype in (np.float32, np.float64) and not np.isinf(matrix).any()
+    positions = _name_by_position(matrix.shape[1], names)
+    return FrameSource(positions, len(matrix), matrix.T.__getitem__, clean)
+
+
+def _name_by_position(width: int, names: Sequence[str] | None) -> dict[str, int]:
+    if names is not None and len(names) != width:
+        raise InputError(f"the data has {width:,} columns, but {len(names):,} are expected")
+    return _positions([f"x{position}" for position in range(width)] if names is None else names)
+
+
+def _positions(labels: Sequence[Any]) -> dict[str, int]:
+    check_limit("the data", len(labels), "columns", MAX_COLUMNS)
+    return distinct_names([str(label) for label in labels])

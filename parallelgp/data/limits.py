@@ -1,0 +1,13 @@
+"""How large a table may be. docs/data.md lists these."""
+
+from parallelgp.errors import InputError
+
+MAX_COLUMNS = 200_000
+MAX_CLASSES = 1_000
+MAX_CATEGORIES = 500_000  # over all text columns
+CATEGORIES_PER_COLUMN = 100  # the rarer ones get no feature
+
+
+def check_limit(owner: str, count: int, things: str, limit: int) -> None:
+    if count > limit:
+        raise InputError(f"{owner} has {count:,} {things}; the limit is {limit:,}")

@@ -1,0 +1,106 @@
+"""The features that a table offers the search, and their values as float32."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallelgp.data.limits import CATEGORIES_PER_COLUMN, MAX_CATEGORIES, check_limit
+from parallelgp.data.scaling import centres_and_spreads
+from parallelgp.data.screening import left_out
+from parallelgp.data.spelling import find_slip
+from parallelgp.data.summary import Summary
+from parallelgp.data.table import Column, Table, Text
+from parallelgp.expression.nodes import Equals, Input, Missing, Number
+
+LARGEST = 1e30  # encoded values stay well inside float32's range
+
+
+@dataclass(frozen=True)
+class Feature:
+    """The search sees (input - centre) / spread."""
+
+    input: Input
+    centre: float = 0.0
+    spread: float = 1.0
+
+
+@dataclass(frozen=True)
+class Schema:
+    features: tuple[Feature, ...]
+    columns: tuple[str, ...]  # offered to the search: all but ids and free text
+    text_columns: frozenset[str]
+    notes: tuple[str, ...]
+
+    def encode(self, table: Table) -> NDArray[np.float32]:
+        """An array of features x rows."""
+        encoded = np.empty((len(self.features), table.n_rows), dtype=np.float32)
+        positions, names, constants = [], [], []
+        for position, feature in enumerate(self.features):
+            if isinstance(feature.input, Number):
+                positions.append(position)
+                names.append(feature.input.column)
+                constants.append((feature.input.fill, feature.centre, feature.spread))
+            else:
+                encoded[position] = _indicator(feature.input, table.columns[feature.input.column])
+        for part, values in table.blocks(names):
+            fills, centres, spreads = np.array(constants[part]).T[:, :, None]
+            np.copyto(values, fills, where=~np.isfinite(values))
+            with np.errstate(over="ignore"):
+                values -= centres
+                values /= spreads
+            encoded[positions[part]] = np.clip(values, -LARGEST, LARGEST, out=values)
+        return encoded
+
+
+def _indicator(test: Equals | Missing, column: Column) -> NDArray[np.bool_] | bool:
+    if isinstance(test, Missing):
+        return column.codes < 0 if isinstance(column, Text) else ~np.isfinite(column)
+    if isinstance(column, Text) and test.category in column.categories:
+        return column.codes == column.categories.index(test.category)
+    return False
+
+
+def build_schema(summary: Summary, pilot: Table, keep: Collection[str] = ()) -> Schema:
+    """`pilot` holds the training rows picked by `pilot_rows`. No column in `keep` is left out."""
+    kept = set(keep)
+    reasons = {name: why for name, why in left_out(summary, pilot).items() if name not in kept}
+    notes = [f"left out {name!r}: {why} (--keep overrides)" for name, why in reasons.items()]
+    columns = tuple(name for name in summary.names if name not in reasons)
+    scales = centres_and_spreads(summary, pilot)
+    present = dict(zip(summary.numeric_names, summary.numbers["present"], strict=True))
+    features = []
+    for name in columns:
+        if name in scales:
+            centre, spread = scales[name]
+            features.append(Feature(Number(name, centre), centre, spread))
+        elif name in summary.categories:
+            counts = summary.categories[name]
+            present[name] = sum(counts.values())
+            categories = _choose_categories(name, counts, present[name] == summary.n_rows, notes)
+            features += [Feature(Equals(name, category)) for category in categories]
+        if 0 < present[name] < summary.n_rows:
+            features.append(Feature(Missing(name)))
+    n_categories = sum(isinstance(feature.input, Equals) for feature in features)
+    check_limit("the table", n_categories, "categories in its text columns", MAX_CATEGORIES)
+    text_columns = frozenset(columns).intersection(summary.categories)
+    return Schema(tuple(features), columns, text_columns, tuple(notes))
+
+
+def _choose_categories(
+    name: str, counts: Mapping[str, int], complete: bool, notes: list[str]
+) -> list[str]:
+    repeated = sorted(category for category, count in counts.items() if count > 1)
+    if len(repeated) > CATEGORIES_PER_COLUMN:
+        notes.append(
+            f"{name!r} has {len(counts):,} categories; "
+            f"only the {CATEGORIES_PER_COLUMN} most frequent are used"
+        )
+        by_frequency = sorted(repeated, key=lambda category: -counts[category])
+        return sorted(by_frequency[:CATEGORIES_PER_COLUMN])
+    if slip := find_slip(counts):
+        notes.append(f"{name!r} has a stray {slip[0]!r}, which does not count as {slip[1]!r}")
+    if complete and len(counts) <= 2:  # one test tells two categories apart
+        return repeated[-1:] if len(counts) == 2 else []
+    return repeated
