@@ -1,0 +1,185 @@
+"""Each setting once. The flags, the TOML keys and the reference page all come from here."""
+
+import math
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+from parallelgp.errors import InputError, suggestion
+
+Parser = Callable[[Any], Any]  # takes text or a value; a ValueError says what was expected
+
+
+def _whole(low: int, high: int) -> Parser:
+    def parse(value: Any) -> int:
+        if isinstance(value, str) and value.strip().isdecimal():
+            value = int(value)
+        if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+            raise ValueError(f"a whole number from {low:,} to {high:,}")
+        return int(value)
+
+    return parse
+
+
+def _as_number(value: Any) -> float | None:
+    try:
+        return None if isinstance(value, bool) or not isinstance(value, Real | str) else float(value)
+    except ValueError:
+        return None
+
+
+def _amount(value: Any) -> float:
+    number = _as_number(value)
+    if number is None or not 0 <= number < math.inf:
+        raise ValueError("a number, 0 or more")
+    return number
+
+
+def _one_of(*choices: str) -> Parser:
+    def parse(value: Any) -> str:
+        if value not in choices:
+            raise ValueError(" or ".join(choices))
+        return str(value)
+
+    return parse
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    names = value.split(",") if isinstance(value, str) else value
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise ValueError("names, separated by commas")
+    return tuple(name.strip() for name in names)
+
+
+def _column(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | Integral):
+        raise ValueError("a column's name or position")
+    return str(value)
+
+
+def _sample(value: Any) -> int | str:
+    try:
+        return "all" if value == "all" else _whole(16, 2**30)(value)
+    except ValueError as error:
+        raise ValueError(f"'all' or {error}") from None
+
+
+def _test(value: Any) -> float | str:
+    number = _as_number(value)
+    if number is None and isinstance(value, str | Path):
+        return str(Path(value).absolute())
+    if number is None or not 0 <= number < 1:
+        raise ValueError("a file, or a fraction from 0 to below 1")
+    return number
+
+
+def _setting(default: Any, parse: Parser, placeholder: str, text: str, launch: bool = False) -> Any:
+    """A `launch` setting cannot change the model at any generation, and lasts for one launch."""
+    details = {"parse": parse, "placeholder": placeholder, "help": text, "launch": launch}
+    return field(default=default, metadata=details)
+
+
+@dataclass(frozen=True)
+class Settings:
+    target: str | None = _setting(
+        None, _column, "NAME|POSITION", "the label column, counted from 1 (default: the last)"
+    )
+    test: float | str = _setting(
+        0.25, _test, "FILE|FRACTION", "rows held out for the score, stratified; 0 for none"
+    )
+    keep: tuple[str, ...] = _setting(
+        (), _names, "NAMES", "columns to use although they look like row ids or free text"
+    )
+    method: str = _setting("terms", _one_of("terms"), "NAME", "what is evolved: terms")
+    seed: int = _setting(0, _whole(0, 2**63 - 1), "N", "decides the split and the search")
+    islands: int | None = _setting(
+        None, _whole(1, 2**16), "N", "subpopulations (default: one per rank)"
+    )
+    population: int = _setting(200, _whole(8, 10**6), "N", "individuals per island")
+    topology: str = _setting("ring", _one_of("ring"), "NAME", "how islands are joined: ring")
+    migration_interval: int = _setting(
+        4, _whole(1, 10**9), "N", "generations from one migration to the next"
+    )
+    migrants: int = _setting(
+        4, _whole(0, 10**6), "N", "elites that an island sends to the next; 0 turns migration off"
+    )
+    generations: int | None = _setting(
+        None, _whole(1, 10**9), "N", "run exactly N (default: until the method converges)"
+    )
+    sample: int | str | None = _setting(
+        None, _sample, "N|all", "rows that a tree is scored on (default: from the data's shape)"
+    )
+    max_size: int | None = _setting(
+        None, _whole(1, 10**9), "N", "the largest size that the model may have (default: no limit)"
+    )
+    max_nodes: int = _setting(15, _whole(1, 150), "N", "the most nodes in one term")
+    primitives: tuple[str, ...] = _setting(
+        ("add", "mul", "min", "max", "hypot", "abs", "relu", "softsign", "bump"),
+        _names,
+        "NAMES",
+        "the operators that terms are built from",
+    )
+    price: float | None = _setting(
+        None,
+        _amount,
+        "NATS",
+        "the log loss that each node must remove (default: from the data's shape)",
+    )
+    shards: int = _setting(
+        1, _whole(1, 2**20), "N", "ranks in each group that splits the rows", launch=True
+    )
+    threads: int = _setting(1, _whole(1, 2**10), "N", "cores that each rank uses", launch=True)
+    time_limit: float | None = _setting(
+        None, _amount, "SECONDS", "stop after this long, with the best model so far", launch=True
+    )
+    stop_after: int | None = _setting(
+        None, _whole(0, 10**9), "N", "stop at generation N, as a time limit would", launch=True
+    )
+    checkpoint_every: float | None = _setting(
+        None,
+        _amount,
+        "SECONDS",
+        "time between checkpoints (default: 10, or more if they would cost over 1% of the run)",
+        launch=True,
+    )
+
+    def deciding(self) -> dict[str, Any]:
+        """The settings that decide the model, which a checkpoint stores."""
+        return {name: getattr(self, name) for name in SETTINGS if not is_launch_setting(name)}
+
+
+SETTINGS = {setting.name: setting for setting in fields(Settings)}
+
+
+def is_launch_setting(name: str) -> bool:
+    return bool(SETTINGS[name].metadata["launch"])
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def parse_settings(given: Mapping[str, Any], spell: Callable[[str], str] = flag) -> dict[str, Any]:
+    """Checked values for the settings that were given; None means not given."""
+    parsed = {}
+    for name, value in given.items():
+        if name not in SETTINGS:
+            raise InputError(f"there is no setting {name!r}; {suggestion(name, SETTINGS)}")
+        try:
+            if value is not None:
+                parsed[name] = SETTINGS[name].metadata["parse"](value)
+        except ValueError as error:
+            raise InputError(f"{spell(name)} must be {error}, not {value!r}") from None
+    return parsed
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    given = {key.replace("-", "_"): value for key, value in table.items()}
+    return parse_settings(given, spell=lambda name: f"{name} in {path}")

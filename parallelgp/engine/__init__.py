@@ -1,0 +1,1 @@
+"""Islands, migration, stopping and checkpoints. The engine knows no method."""

@@ -1,0 +1,23 @@
+"""Migration: each island's elites replace the least fit of the next island."""
+
+import numpy as np
+
+from parallelgp.engine.method import Arrays, take
+from parallelgp.parallel.layout import Layout
+
+
+def migrate(islands: dict[int, Arrays], n_islands: int, migrants: int, layout: Layout) -> None:
+    """`islands` are this rank's, in order. All islands send before any receives."""
+    if not islands or n_islands == 1 or migrants == 0:
+        return
+    populations = list(islands.values())
+    rankings = [np.argsort(-population["fitness"], kind="stable") for population in populations]
+    elites = [take(p, ranking[:migrants]) for p, ranking in zip(populations, rankings, strict=True)]
+
+    names = sorted(elites[-1])
+    before, after = layout.neighbours(n_islands)
+    arrived = layout.world.pass_on([elites[-1][name] for name in names], to=after, source=before)
+    arrivals = [dict(zip(names, arrived, strict=True)), *elites[:-1]]
+    for population, ranking, newcomers in zip(populations, rankings, arrivals, strict=True):
+        for name in names:
+            population[name][ranking[-migrants:]] = newcomers[name]

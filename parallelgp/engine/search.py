@@ -1,0 +1,93 @@
+"""The generations of an island-model search."""
+
+from dataclasses import dataclass
+
+from parallelgp.config import Settings
+from parallelgp.engine.method import Arrays, Method, Stream, join
+from parallelgp.engine.ring import migrate
+from parallelgp.engine.scoring import Scorer
+from parallelgp.parallel.layout import Layout
+
+
+@dataclass
+class State:
+    """All that a search needs in order to go on."""
+
+    generation: int
+    shared: Arrays
+    islands: dict[int, Arrays]
+    evaluations: int = 0
+    node_rows: int = 0
+
+
+class Search:
+    """One rank's part of a search. All ranks call each method together."""
+
+    def __init__(
+        self, method: Method, settings: Settings, layout: Layout, saved: State | None = None
+    ) -> None:
+        """`saved` need hold only this rank's islands."""
+        self.method, self.settings, self.layout = method, settings, layout
+        self.score = Scorer(method, layout)
+        self.n_islands = settings.islands or layout.world.size
+        mine = layout.islands(self.n_islands)
+        self.generation = saved.generation if saved else 0
+        self.shared = saved.shared if saved else method.begin()
+        self.islands = {island: saved.islands[island] for island in mine} if saved else {}
+        if saved and layout.world.is_root:
+            self.score.evaluations, self.score.node_rows = saved.evaluations, saved.node_rows
+        method.enter(self.shared)
+        if not saved:
+            self._start_islands()
+
+    @property
+    def finished(self) -> bool:
+        if self.settings.generations is None:
+            return self.method.converged(self.shared)
+        return self.generation >= self.settings.generations
+
+    @property
+    def at_end_of_epoch(self) -> bool:
+        last = self.generation == self.settings.generations
+        return last or self.generation % self.method.epoch_length == 0
+
+    def advance(self) -> None:
+        """Run one generation."""
+        method, settings = self.method, self.settings
+        self.generation += 1
+        for island, population in self.islands.items():
+            stream = self._stream(island)
+            parents = method.select(population, stream)
+            children = self.score(method.vary(population, parents, stream, self.score))
+            self.islands[island] = method.survive(population, children)
+        if self.at_end_of_epoch:
+            self._end_epoch()
+        if self.generation % settings.migration_interval == 0 and not self.finished:
+            migrate(self.islands, self.n_islands, settings.migrants, self.layout)
+
+    def snapshot(self) -> State | None:
+        """The whole state, on the root."""
+        islands = self.islands if self.layout.shard == 0 else {}
+        parts = self.layout.world.gather((islands, self.score.evaluations, self.score.node_rows))
+        if not parts:
+            return None
+        held, evaluations, node_rows = zip(*parts, strict=True)
+        everyone = {island: population for part in held for island, population in part.items()}
+        return State(self.generation, self.shared, everyone, sum(evaluations), sum(node_rows))
+
+    def _end_epoch(self) -> None:
+        populations = self.islands.values() if self.layout.shard == 0 else ()
+        gathered = self.layout.world.gather([self.method.nominate(p) for p in populations])
+        nominees = join([each for part in gathered for each in part]) if gathered else None
+        self.shared = self.method.end_epoch(self.shared, nominees, self._stream())
+        if not self.finished:
+            self.method.enter(self.shared)
+            self._start_islands()
+
+    def _start_islands(self) -> None:
+        for island in self.layout.islands(self.n_islands):
+            genes = self.method.start(self.islands.get(island), self._stream(island))
+            self.islands[island] = self.score(genes)
+
+    def _stream(self, island: int = -1) -> Stream:
+        return Stream(self.settings.seed, self.generation, island)

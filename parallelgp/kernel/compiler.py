@@ -1,0 +1,69 @@
+"""Compiling with Numba, into a cache that cannot be stale."""
+
+import functools
+import hashlib
+import inspect
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.codegen import get_host_cpu_features
+
+from parallelgp.expression import primitives
+
+CPU_FEATURES: str = (
+    get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+)
+# Callers pass in every buffer, so arrays need no reference counts, which dominate short loops.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+
+def compiled(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Compile now, for exactly these types. The function may call its own file and the kernel."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        users_folder = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(cache_root() / _digest(inspect.getfile(function)))
+        try:
+            return numba.njit(result(*parameters), cache=True, **_OPTIONS)(function)
+        finally:
+            numba.config.CACHE_DIR = users_folder
+
+    return decorate
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """A function that only compiled code calls."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+@functools.cache
+def _digest(own_file: str) -> str:
+    """Names all that the machine code depends on: Numba itself looks only at `own_file`'s date."""
+    digest = hashlib.sha256(f"{numba.__version__} {CPU_FEATURES}".encode())
+    for path in (*sorted(Path(__file__).parent.glob("*.py")), primitives.__file__, own_file):
+        digest.update(Path(path).read_bytes())
+    return digest.hexdigest()[:20]
+
+
+@functools.cache
+def cache_root() -> Path:
+    """The user's cache folder or, if that cannot be written, a private temporary one."""
+    base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
+    try:
+        return _writable(Path(base or Path.home() / ".cache") / "parallelgp")
+    except (OSError, RuntimeError):
+        folder = _writable(Path(tempfile.gettempdir()) / f"parallelgp-{os.getuid()}")
+    status = folder.lstat()
+    if status.st_uid != os.getuid() or status.st_mode & 0o077:  # cached code is run as it is found
+        raise PermissionError(f"{folder} is open to other users: set NUMBA_CACHE_DIR")
+    return folder
+
+
+def _writable(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+    return folder

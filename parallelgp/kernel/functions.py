@@ -1,0 +1,61 @@
+"""The functions that primitives' formulas may use, on `Lanes`, to about float32 precision."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from numpy.polynomial import Chebyshev, Polynomial
+
+from parallelgp.kernel.lanes import Lanes
+
+_ROUNDER = 1.5 * 2**23 + 127  # adding it rounds to an integer, and adds float32's exponent bias
+
+
+def minimum(a: Lanes, b: Lanes | float) -> Lanes:
+    return a.where("<", b, a, b)
+
+
+def maximum(a: Lanes, b: Lanes | float) -> Lanes:
+    return a.where(">", b, a, b)
+
+
+def _polynomial(x: Lanes, coefficients: Sequence[float]) -> Lanes:
+    result = x.like(coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        result = result.times_plus(x, coefficient)
+    return result
+
+
+def _exp2(x: Lanes) -> Lanes:
+    # At these bounds the exponent field is all zeros or all ones: the result is 0 or infinity.
+    x = minimum(x.like(128.0), maximum(x.like(-127.0), x))
+    shifted = x + _ROUNDER
+    fit = Chebyshev.interpolate(lambda fraction: 2.0**fraction, 5, domain=[-0.5, 0.5])
+    series = [1.0, *fit.convert(kind=Polynomial).coef[1:].round(9)]
+    return shifted.on_bits("shl", 23) * _polynomial(x - (shifted - _ROUNDER), series)
+
+
+def exp(x: Lanes) -> Lanes:
+    return _exp2(x * math.log2(math.e))
+
+
+def tanh(x: Lanes) -> Lanes:
+    return 1.0 - 2.0 / (_exp2(x * (2 * math.log2(math.e))) + 1.0)
+
+
+def log(x: Lanes) -> Lanes:
+    """For positive, finite x."""
+    exponent = x.on_bits("lshr", 23).on_bits("or_", 0x4B000000) - (2.0**23 + 127)
+    mantissa = x.on_bits("and_", 0x007FFFFF).on_bits("or_", 0x3F800000)
+    ratio = (mantissa - 1.0) / (mantissa + 1.0)
+    twice_artanh = ratio * _polynomial(ratio * ratio, [2 / odd for odd in range(1, 15, 2)])
+    return exponent.times_plus(math.log(2), twice_artanh)
+
+
+FUNCTIONS: dict[str, Callable[..., Lanes]] = {
+    "abs": abs,
+    "sqrt": lambda x: x.call("sqrt"),
+    "exp": exp,
+    "tanh": tanh,
+    "minimum": minimum,
+    "maximum": maximum,
+}

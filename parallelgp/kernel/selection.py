@@ -1,0 +1,66 @@
+"""Choosing parents and survivors by fitness. Higher is fitter."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from parallelgp.kernel.compiler import compiled
+from parallelgp.kernel.randomness import COUNTER, Counter, below, new_counter, restart
+
+Indices = NDArray[np.int64]
+_INTEGERS, _FITNESS = types.int64[::1], types.float64[::1]
+
+
+def tournaments(fitness: NDArray[np.float64], count: int, entrants: int, key: int) -> Indices:
+    """`count` pairs of parents, each the fittest of `entrants` random individuals."""
+    parents = np.empty(2 * count, np.int64)
+    _tournaments(fitness, entrants, key, new_counter(), parents)
+    return parents.reshape(count, 2)
+
+
+def fittest_by_niche(fitness: NDArray[np.float64], niches: Indices, count: int, room: int) -> Indices:
+    """The `count` fittest, best first, but the first `room` distinct ones of each niche go ahead."""
+    order = np.argsort(-fitness, kind="stable")
+    chosen = np.empty(min(count, len(order)), np.int64)
+    table = np.zeros(2 << len(order).bit_length(), np.int64)
+    _fittest_by_niche(fitness, niches, order, room, table, np.zeros_like(table), chosen)
+    return chosen
+
+
+@compiled(types.void, _FITNESS, types.int64, types.int64, COUNTER, _INTEGERS)
+def _tournaments(fitness: Any, entrants: int, key: int, counter: Counter, out: Indices) -> None:
+    for slot in range(len(out)):
+        restart(counter, key, slot)
+        winner = below(counter, len(fitness))
+        for _ in range(entrants - 1):
+            rival = below(counter, len(fitness))
+            winner = rival if fitness[rival] > fitness[winner] else winner
+        out[slot] = winner
+
+
+@compiled(types.void, _FITNESS, _INTEGERS, _INTEGERS, types.int64, _INTEGERS, _INTEGERS, _INTEGERS)
+def _fittest_by_niche(
+    fitness: Any, niches: Any, order: Any, room: int, names: Any, taken: Any, chosen: Indices
+) -> None:
+    """`names` and `taken` are a hash table of niches. Those passed over pile up in `order`."""
+    n_chosen = n_passed = 0
+    previous = np.nan
+    for index in order:
+        slot = niches[index] & (len(names) - 1)
+        while taken[slot] and names[slot] != niches[index]:
+            slot = (slot + 1) & (len(names) - 1)
+        if taken[slot] < room and fitness[index] != previous:
+            names[slot] = niches[index]
+            taken[slot] += 1
+            chosen[n_chosen] = index
+            n_chosen += 1
+            if n_chosen == len(chosen):
+                return
+        else:
+            order[n_passed] = index
+            n_passed += 1
+        previous = fitness[index]
+    for i in range(len(chosen) - n_chosen):
+        chosen[n_chosen + i] = order[i]

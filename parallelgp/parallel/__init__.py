@@ -1,0 +1,1 @@
+"""Ranks, shard groups, threads and signals. Nothing else imports mpi4py."""

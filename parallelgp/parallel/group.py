@@ -1,0 +1,173 @@
+"""A set of ranks and what they do together. A group of one needs no MPI."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallelgp.errors import InputError
+
+T = TypeVar("T")
+MESSAGE_BYTES = 2**30  # before MPI 4, a count had to fit 32 bits
+_SPIN_SECONDS, _LONGEST_NAP = 3e-4, 4e-3
+_RING_TAG, _OBJECT_TAG = 1, 2
+
+
+def _wait(*requests: Any) -> None:
+    """MPI's own waits spin, which starves working ranks when there are more ranks than cores."""
+    started = time.perf_counter()
+    for request in requests:
+        while not request.Test():
+            waited = time.perf_counter() - started
+            if waited < _SPIN_SECONDS:
+                os.sched_yield()
+            else:
+                time.sleep(min(waited / 32, _LONGEST_NAP))
+
+
+def _pieces(array: NDArray[Any]) -> list[NDArray[Any]]:
+    flat, step = array.reshape(-1), MESSAGE_BYTES // array.itemsize
+    return [flat[start : start + step] for start in range(0, len(flat), step)]
+
+
+def _pickled(value: Any) -> NDArray[np.uint8]:
+    return np.frombuffer(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), np.uint8)
+
+
+class Group:
+    """Every method but `send`, `receive` and `pass_on` must be called by all of its ranks."""
+
+    def __init__(self, communicator: Any = None) -> None:
+        self._comm = communicator
+        self.rank: int = communicator.rank if communicator else 0
+        self.size: int = communicator.size if communicator else 1
+
+    @property
+    def is_root(self) -> bool:
+        return self.rank == 0
+
+    def split(self, colour: int) -> Group:
+        """The ranks that pass the same colour, in their present order."""
+        if self.size == 1:
+            return self
+        self.barrier()
+        return Group(self._comm.Split(colour, self.rank))
+
+    def on_this_node(self) -> Group:
+        if self.size == 1:
+            return self
+        from mpi4py import MPI
+
+        self.barrier()
+        return Group(self._comm.Split_type(MPI.COMM_TYPE_SHARED, self.rank))
+
+    def barrier(self) -> None:
+        if self.size > 1:
+            _wait(self._comm.Ibarrier())
+
+    def add(self, array: NDArray[Any]) -> NDArray[Any]:
+        """The sum over ranks. It is the same for any ranks only if the additions are exact."""
+        if self.size == 1:
+            return array
+        ours, result = np.ascontiguousarray(array), np.empty(array.shape, array.dtype)
+        for piece, out in zip(_pieces(ours), _pieces(result), strict=True):
+            _wait(self._comm.Iallreduce(piece, out))
+        return result
+
+    def broadcast(self, value: T | None) -> T:
+        """The root's value."""
+        if self.size == 1:
+            return value  # type: ignore[return-value]
+        data = _pickled(value if self.is_root else None)
+        count = np.array([len(data)])
+        _wait(self._comm.Ibcast(count))
+        data = data if self.is_root else np.empty(count[0], np.uint8)
+        for piece in _pieces(data):
+            _wait(self._comm.Ibcast(piece))
+        return value if self.is_root else pickle.loads(data.data)  # type: ignore[return-value]
+
+    def gather(self, value: T) -> list[T]:
+        """Everyone's values in rank order on the root, collected up a binary tree; elsewhere []."""
+        values, reach = [value], 1
+        while reach < self.size:
+            if self.rank & reach:
+                self.send(values, self.rank - reach)
+                return []
+            if self.rank + reach < self.size:
+                values += self.receive(self.rank + reach)
+            reach *= 2
+        return values
+
+    def send(self, value: Any, rank: int) -> None:
+        data = _pickled(value)
+        for piece in np.array([len(data)]), *_pieces(data):
+            _wait(self._comm.Isend(piece, rank, _OBJECT_TAG))
+
+    def receive(self, rank: int) -> Any:
+        count = np.empty(1, np.int64)
+        _wait(self._comm.Irecv(count, rank, _OBJECT_TAG))
+        data = np.empty(count[0], np.uint8)
+        for piece in _pieces(data):
+            _wait(self._comm.Irecv(piece, rank, _OBJECT_TAG))
+        return pickle.loads(data.data)
+
+    def pass_on(self, arrays: Sequence[NDArray[Any]], to: int, source: int) -> list[NDArray[Any]]:
+        """Send arrays as plain buffers, and get arrays of the same shapes from `source`."""
+        if to == self.rank:
+            return list(arrays)
+        arrivals = [np.empty_like(array, order="C") for array in arrays]
+        requests = []
+        for start, buffers, rank in (
+            (self._comm.Irecv, arrivals, source),
+            (self._comm.Isend, map(np.ascontiguousarray, arrays), to),
+        ):
+            for buffer in buffers:
+                requests += [start(p, rank, _RING_TAG) for p in _pieces(buffer.view(np.uint8))]
+        _wait(*requests)
+        return arrivals
+
+    def shared_floats(self, count: int) -> NDArray[np.float32]:
+        """Memory that this node's ranks all see, until the process ends."""
+        if self.size == 1:
+            return np.empty(count, np.float32)
+        from mpi4py import MPI
+
+        self.barrier()
+        window = MPI.Win.Allocate_shared(4 * count if self.is_root else 0, 4, comm=self._comm)
+        return np.frombuffer(window.Shared_query(0)[0], np.float32, count)
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """Bad input that any rank meets in this block is raised on all. No messages inside it."""
+        if self.size == 1:
+            yield
+            return
+        complaint = None
+        try:
+            yield
+        except InputError as error:
+            complaint = str(error)
+        if complaint := self.broadcast(next(filter(None, self.gather(complaint)), None)):
+            raise InputError(complaint)
+
+    @contextmanager
+    def root_first(self) -> Iterator[None]:
+        """The other ranks run this block only when the root has finished it."""
+        if not self.is_root:
+            self.barrier()
+        yield
+        if self.is_root:
+            self.barrier()
+
+    def abort(self, status: int) -> None:
+        """End every rank; otherwise they would wait for this one for ever."""
+        if self.size > 1:
+            time.sleep(0.3)  # a launcher may drop output that it has not forwarded yet
+            self._comm.Abort(status)

@@ -1,0 +1,43 @@
+"""Joining the ranks that a launcher started."""
+
+import os
+
+from parallelgp.errors import InputError
+from parallelgp.parallel.group import Group
+
+# Hydra and PMI, Open MPI, and srun each say how many ranks they started, and which one this is.
+_VARIABLES = (
+    ("PMI_SIZE", "PMI_RANK"),
+    ("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"),
+    ("SLURM_STEP_NUM_TASKS", "SLURM_PROCID"),
+    ("PALS_LOCAL_SIZE", "PALS_RANKID"),
+)
+
+
+def launched_as() -> tuple[int, int]:
+    """This process's rank and the number of ranks, by the launcher's account."""
+    for size, rank in _VARIABLES:
+        if size in os.environ:
+            return int(os.environ.get(rank, 0)), int(os.environ[size])
+    return 0, 1
+
+
+def join_world() -> Group:
+    """All ranks. Without a launcher, MPI is not even loaded."""
+    expected = launched_as()[1]
+    if expected == 1 and "PMIX_RANK" not in os.environ:
+        return Group()
+    try:
+        from mpi4py import MPI
+    except (ImportError, RuntimeError):
+        raise InputError(
+            f"{expected} ranks were started, but no MPI library was found: load your site's MPI"
+            " module, or install the extra [mpich]"
+        ) from None
+    if MPI.COMM_WORLD.size == 1 < expected:
+        library = MPI.get_vendor()[0]
+        raise InputError(
+            f"{expected} ranks were started, but {library} sees only one: use {library}'s own"
+            " mpirun, give srun the right --mpi=, or set MPI4PY_LIBMPI to the launcher's library"
+        )
+    return Group(MPI.COMM_WORLD)
