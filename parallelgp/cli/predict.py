@@ -33,13 +33,16 @@ def run(arguments: argparse.Namespace) -> int:
 
     model = load_model(arguments.model)
     check_destination(arguments.out, model_file(arguments.model), arguments.data)
-    table = model.read(open_source(arguments.data))
+    source = open_source(arguments.data)
+    table = model.read(source)
+    notes = list(source.notes)
     if guarded := [label for label in map(str, model.classes) if spreadsheet_safe(label) != label]:
-        print(
-            f"note: labels such as {guarded[0]!r} are written after an apostrophe,"
-            " so that a spreadsheet does not run them as formulas",
-            file=sys.stderr,
+        notes.append(
+            f"labels such as {guarded[0]!r} are written after an apostrophe,"
+            " so that a spreadsheet does not run them as formulas"
         )
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)
     deliver(arguments.out, _csv_chunks(model, table))
     return 0
 

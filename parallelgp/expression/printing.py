@@ -139,7 +139,3 @@ def primitives_in(expressions: Iterable[Expression]) -> list[Primitive]:
     nodes = (node for expression in expressions for node in walk(expression))
     names = {node.primitive for node in nodes if isinstance(node, Call)}
     return [primitive for name, primitive in PRIMITIVES.items() if name in names]
-
-
-def needs_definition(primitive: Primitive) -> bool:
-    return not (arithmetic_sign(primitive) or base_function(primitive))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -11,14 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.data.frames import as_source
+from parallelgp.data.labels import Label
 from parallelgp.data.table import Source, Table, Text
 from parallelgp.errors import InputError, suggestion
 from parallelgp.expression.evaluate import Evaluator, evaluator, inputs
 from parallelgp.expression.nodes import Equals, Expression, Input, Number, size
 from parallelgp.model import rule
 from parallelgp.model.inputs import input_reader
-
-Label = str | int | float | bool
 
 BLOCK_ROWS = 8192  # a term's temporaries stay in cache, and NumPy's cost per call is small
 BLOCK_VALUES = 1 << 22  # a wide model gets shorter blocks, to hold no more numbers than this
@@ -187,7 +186,7 @@ class Model:
                 raise InputError(f"column {name!r} must hold {kind}, as it did in training")
         return data
 
-    def _require_columns(self, names: Any) -> None:
+    def _require_columns(self, names: Collection[str]) -> None:
         present = set(names)
         if absent := [name for name in self.used_columns if name not in present]:
             known = set(self.columns)  # a name that training had is not a misspelling of another

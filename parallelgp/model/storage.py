@@ -8,6 +8,7 @@ from pathlib import Path
 from reprlib import repr as brief
 from typing import Any, TypeVar
 
+from parallelgp.data.labels import Label
 from parallelgp.errors import InputError
 from parallelgp.expression.nodes import (
     Call,
@@ -20,7 +21,7 @@ from parallelgp.expression.nodes import (
     Number,
 )
 from parallelgp.expression.primitives import PRIMITIVES
-from parallelgp.model.model import Label, Model, Score
+from parallelgp.model.model import Model, Score
 from parallelgp.model.rule import RULE
 
 MODEL_FILE = "model.json"
@@ -172,9 +173,9 @@ def _leaf(stored: dict[str, Any]) -> Leaf:
             source = Missing(_text(column, "a column's name"))
         case _:
             raise ValueError(f"unknown kind of leaf {brief(stored)}")
-    rest = {"scale": 1.0, "centre": 0.0} | rest
-    _require_keys(rest, "a leaf", ("scale", "centre"))
-    return Leaf(source, _number(rest["scale"], "a scale"), _number(rest["centre"], "a centre"))
+    units = {"scale": 1.0, "centre": 0.0} | rest
+    _require_keys(units, "a leaf", ("scale", "centre"))
+    return Leaf(source, _number(units["scale"], "a scale"), _number(units["centre"], "a centre"))
 
 
 def _label(stored: Any) -> Label:

@@ -1,20 +1,22 @@
 """The model as a Python module that needs only NumPy, and gives the same scores bit for bit."""
 
 import re
+from collections.abc import Iterator, Sequence
 from inspect import getsource
 from keyword import iskeyword
 from string import Template
 from textwrap import indent
 
+from parallelgp.data.spelling import MISSING_NUMBER, TRUTH_VALUES
 from parallelgp.expression.nodes import Constant, Equals, Expression, Input, Missing, Number
 from parallelgp.expression.primitives import BASE_FUNCTIONS, Primitive
 from parallelgp.expression.printing import (
     Notation,
     Printed,
     applied,
+    arithmetic_sign,
     atom,
     base_function,
-    needs_definition,
     primitives_in,
     signature,
     wrapped,
@@ -34,6 +36,7 @@ MODULE = Template('''\
 Other columns are ignored. None and NaN are missing.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -62,26 +65,35 @@ $formula
     return finite(score).T
 
 
-$functions''')
+$helpers''')
 
 
 def python_module(model: Model) -> str:
-    functions = [_definition(p) for p in primitives_in(model.terms) if needs_definition(p)]
-    helpers = [rule.finite, rule.winners, rule.softmax, python_cells.count_rows]
-    if any(name not in model.text_columns for name in model.used_columns):
-        helpers.append(python_cells.read_numbers)
-    if any(name in model.text_columns for name in model.used_columns):
-        helpers.append(python_cells.read_text)
-    if model.used_columns:
-        helpers.append(python_cells.read_cells)
     return MODULE.substitute(
         target=repr(str(model.target)),
         classes=_list(model.labels.tolist()),
         columns=_list([str(name) for name in model.used_columns]),
         dtype=f'"{model.labels.dtype}"',
         formula=indent(_formula(model), INDENT),
-        functions="\n\n".join([*functions, *map(getsource, helpers)]),
+        helpers="\n\n".join(_helpers(model)),
     ).rstrip()
+
+
+def _helpers(model: Model) -> Iterator[str]:
+    """The source of what the formula calls, and no more."""
+    for primitive in primitives_in(model.terms):
+        if not (arithmetic_sign(primitive) or base_function(primitive)):
+            yield _definition(primitive)
+    for function in (rule.finite, rule.winners, rule.softmax, python_cells.count_rows):
+        yield getsource(function)
+    if model.used_columns:
+        yield getsource(python_cells.as_cells)
+    if set(model.used_columns) - model.text_columns:
+        yield f"MISSING_NUMBER = {_list(sorted(MISSING_NUMBER))}\n{TRUTH_VALUES = }\n"
+        yield getsource(python_cells.read_numbers)
+    if set(model.used_columns) & model.text_columns:
+        yield getsource(python_cells.read_text)
+        yield getsource(python_cells.equals)
 
 
 class PythonNotation(Notation):
@@ -128,17 +140,18 @@ def _formula(model: Model) -> str:
     cells = {}
     for name in model.used_columns:
         reader = "read_text" if name in model.text_columns else "read_numbers"
-        cells[name] = notation.assign(f"x_{name}", f"{reader}(columns, {str(name)!r})")
+        cells[name] = notation.assign(f"x_{name}", f"{reader}(columns[{str(name)!r}])")
     # The numbers come last, since filling a column in loses track of its missing cells.
     for source in sorted(model.inputs, key=lambda source: isinstance(source, Number)):
         column = variable = cells[source.column]
         match source:
             case Equals(name, category):
-                test = f"{column} == {str(category)!r}"
-                variable = notation.assign(f"is_{name}_{category}", f"1.0 * ({test})")
+                test = f"equals({column}, {str(category)!r})"
+                variable = notation.assign(f"x_{name}_is_{category}", test)
+            case Missing(name) if name in model.text_columns:
+                variable = notation.assign(f"x_{name}_missing", f"equals({column}, '')")
             case Missing(name):
-                test = f"{column} == ''" if name in model.text_columns else f"np.isnan({column})"
-                variable = notation.assign(f"is_{name}_missing", f"1.0 * ({test})")
+                variable = notation.assign(f"x_{name}_missing", f"1.0 * np.isnan({column})")
             case Number(_, fill):
                 notation.lines.append(f"{column}[np.isnan({column})] = {notation.number(fill)}")
         notation.variables[source] = variable
@@ -166,7 +179,7 @@ def _definition(primitive: Primitive) -> str:
     return f"def {signature(_function_name(primitive), primitive)}:\n{INDENT}return {body}\n"
 
 
-def _list(items: list[object]) -> str:
+def _list(items: Sequence[object]) -> str:
     if len(repr(items)) < 80:
         return repr(items)
     return "\n".join(["[", *wrapped(INDENT, [f"{item!r}," for item in items], INDENT), "]"])

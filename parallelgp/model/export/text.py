@@ -13,9 +13,9 @@ from parallelgp.expression.printing import (
     Notation,
     Printed,
     applied,
+    arithmetic_sign,
     atom,
     base_function,
-    needs_definition,
     primitives_in,
     signature,
     wrapped,
@@ -125,11 +125,13 @@ def _rule(model: Model) -> list[str]:
 
 
 def _definitions(model: Model) -> list[str]:
-    return [
-        f"{signature(primitive.name, primitive)} = {_tidied(primitive.formula)}"
+    """Those of the primitives that are printed as a call and are not standard functions."""
+    sides = [
+        (signature(primitive.name, primitive), _tidied(primitive.formula))
         for primitive in primitives_in(model.terms)
-        if needs_definition(primitive) and primitive.formula != SQUARE
+        if not arithmetic_sign(primitive) and primitive.formula != SQUARE
     ]
+    return [f"{call} = {formula}" for call, formula in sides if call != formula]
 
 
 def _tidied(formula: str) -> str:
