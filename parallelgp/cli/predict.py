@@ -61,7 +61,7 @@ def _csv_chunks(model: Model, table: Table) -> Iterator[bytes]:
     labels = pl.Series("prediction", [spreadsheet_safe(str(label)) for label in model.classes])
     headings = [f"p_{label}" for label in model.classes]
     step = max(1, CHUNK_CELLS // len(headings))
-    for start in range(0, max(table.n_rows, 1), step):  # without rows there is still a header
+    for start in range(0, table.n_rows, step):
         scores = model.class_scores(table.take(slice(start, start + step))).T
         probabilities = map(pl.Series, headings, rule.softmax(scores))
         frame = pl.DataFrame([labels.gather(rule.winners(scores)), *probabilities])
