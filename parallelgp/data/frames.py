@@ -75,9 +75,8 @@ def as_source(data: Any, names: Sequence[str] | None = None) -> Source:
 def _from_mapping(data: Mapping[Any, Any]) -> Source:
     columns = list(data.values())
     for name, column in data.items():
-        if isinstance(column, str | bytes) or not (
-            isinstance(column, Sized) and getattr(column, "ndim", 1)
-        ):
+        is_scalar = isinstance(column, str | bytes) or getattr(column, "ndim", None) == 0
+        if is_scalar or not isinstance(column, Sized):
             raise InputError(f"column {name!r} must be a list or array with a value for each row")
         if len(column) != len(columns[0]):
             raise InputError(

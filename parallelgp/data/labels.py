@@ -67,7 +67,7 @@ def match_labels(column: Text, classes: Sequence[Label]) -> NDArray[np.int32]:
 def _check_classes(counts: Mapping[str, int], target: str) -> None:
     if not counts:
         raise InputError(f"{target} has no labels; {_ADVICE}")
-    examples = ", ".join(repr(label) for label in list(counts)[:3])
+    examples = ", ".join(repr(label[:30]) for label in list(counts)[:3])
     if len(counts) == 1:
         raise InputError(f"{target} has only one class, {examples}; at least two are needed")
     if kind := _other_kind(counts):

@@ -66,7 +66,7 @@ def build_schema(summary: Summary, pilot: Table, keep: Collection[str] = ()) -> 
     """`pilot` holds the training rows picked by `pilot_rows`. No column in `keep` is left out."""
     kept = set(keep)
     reasons = {name: why for name, why in left_out(summary, pilot).items() if name not in kept}
-    notes = [f"left out {name!r}: {why} (--keep overrides)" for name, why in reasons.items()]
+    notes = [f"left out {name!r}, as {why}; --keep overrides" for name, why in reasons.items()]
     columns = tuple(name for name in summary.names if name not in reasons)
     scales = centres_and_spreads(summary, pilot)
     present = dict(zip(summary.numeric_names, summary.numbers["present"], strict=True))

@@ -20,16 +20,14 @@ _MISSING_TYPES = {"NoneType", "NAType", "NaTType"}
 def as_array(data: Any) -> NDArray[Any]:
     if isinstance(data, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(data), np.array(None), data.data)
-    if isinstance(data, list | tuple):
-        # Left to itself, NumPy would turn the numbers beside a string into strings.
-        try:
-            values = np.array(data)
-        except ValueError:
-            return np.fromiter(data, dtype=object)
-        return np.array(data, dtype=object) if values.dtype.kind in "US" else values
-    values = np.asarray(data.to_numpy() if hasattr(data, "to_numpy") else data)
+    try:
+        values = np.asarray(data.to_numpy() if hasattr(data, "to_numpy") else data)
+    except ValueError:  # ragged; the caller refuses its shape
+        return np.fromiter(data, dtype=object)
     if values.dtype.kind == "c":
         raise InputError("Complex data not supported; use its real and imaginary parts")
+    if values.dtype.kind in "US" and not isinstance(data, np.ndarray):
+        return np.array(data, dtype=object)  # or numbers beside a string would become strings
     return values
 
 

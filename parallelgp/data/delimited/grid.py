@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from parallelgp.data.delimited.header import find_header
-from parallelgp.data.delimited.lines import RECORD_END, read_lines
-from parallelgp.data.delimited.records import SEPARATORS, find_separator, split_records, usual
+from parallelgp.data.delimited.header import read_heading
+from parallelgp.data.delimited.lines import RECORD_END
+from parallelgp.data.delimited.records import Records, read_records
+from parallelgp.data.delimited.separator import SEPARATORS, usual
 from parallelgp.data.limits import MAX_COLUMNS, check_limit
 from parallelgp.data.names import distinct_names
 from parallelgp.errors import InputError
@@ -31,13 +32,14 @@ class Grid:
         schema = dict.fromkeys(map(str, self.positions.values()), pl.Float64)
         return self._parse(schema=schema, ignore_errors=True).to_numpy(writable=True).T
 
-    def cells(self, positions: Sequence[int]) -> pl.Series:
+    def cells(self, positions: Sequence[int], only: NDArray[np.bool_] | None = None) -> pl.Series:
         """These columns end to end, without padding. One series is far quicker than many."""
         names = [str(position) for position in positions]
         columns = self._parse(columns=names, infer_schema=False).to_dict()
-        return (
-            pl.concat([columns[name] for name in names]).rechunk().str.strip_chars().fill_null("")
-        )
+        cells = pl.concat([columns[name] for name in names])
+        if only is not None:
+            cells = cells.filter(pl.Series(only.ravel()))
+        return cells.rechunk().str.strip_chars().fill_null("")
 
     def _parse(self, **options: Any) -> pl.DataFrame:
         return pl.read_csv(
@@ -51,41 +53,16 @@ class Grid:
 
 
 def read_grid(path: Path) -> Grid:
-    lines = read_lines(path)
-    if lines.head(1000).str.contains(r"(?i)^@relation\s").any():
-        raise InputError(f"{path} is an ARFF or KEEL file; save it as CSV")
-    separator = find_separator(lines)
-    records = split_records(lines, separator, str(path))
-    if records.text.is_empty():
-        raise InputError(f"{path} is empty")
+    records = read_records(path)
+    # Separators at the end of every row, with no name above them, make no column.
     width = min(usual(records.n_cells[:1000].tolist())[1], int(records.n_filled.max()))
     check_limit(str(path), width, "columns", MAX_COLUMNS)
-    rows = records.sample()
-    header = find_header(rows, width)
-    notes = [] if separator == "," else [f"cells are separated by {SEPARATORS[separator]}"]
-    if header is None:
-        top = start = next(
-            (index for index, row in enumerate(rows) if not _is_title(row, width)), 0
-        )
-        written = [f"x{position + 1}" for position in range(width)]
-        notes.append(f"there is no header, so the columns are named x1 to x{width}")
-    else:
-        top, start = header, header + 1
-        written = rows[header][:width]
-    if top:
-        notes.append(f"the lines above line {records.lines[top]} are skipped as a title")
+    written, start, notes = read_heading(records.sample(), records.lines, width)
     if start == len(records.lines):
         raise InputError(f"{path} has a header but no rows")
-
-    ragged = np.flatnonzero(((records.n_cells < width) | (records.n_filled > width))[start:])
-    if len(ragged):
-        row = start + int(ragged[0])
-        shown = records.text[row][:60].replace(records.separator, separator)
-        raise InputError(
-            f"{path}, line {records.lines[row]}: expected {width} cells separated by "
-            f"{SEPARATORS[separator]}, found {records.n_cells[row]} in {shown!r}; "
-            "give each line a cell for every column, and quote cells that hold the separator"
-        )
+    _check_widths(records, start, width, path)
+    if records.file_separator != ",":
+        notes.insert(0, f"cells are separated by {SEPARATORS[records.file_separator]}")
     positions = distinct_names(written)
     if renamed := [name for name, position in positions.items() if name != written[position]]:
         notes.append(f"blank or repeated column names became {list_briefly(renamed)}")
@@ -97,9 +74,16 @@ def read_grid(path: Path) -> Grid:
     return Grid(positions, records.lines[start:], tuple(notes), body.getvalue(), records.separator)
 
 
-def _is_title(row: Sequence[str], width: int) -> bool:
-    """With no header to mark the table's start, only what cannot be a damaged row is skipped."""
-    return len(row) != width and (row[0].startswith("#") or (len(row) == 1 and width > 2))
+def _check_widths(records: Records, start: int, width: int, path: Path) -> None:
+    ragged = ((records.n_cells < width) | (records.n_filled > width))[start:]
+    if ragged.any():
+        row = start + int(ragged.argmax())
+        shown = records.text[row][:60].replace(records.separator, records.file_separator)
+        raise InputError(
+            f"{path}, line {records.lines[row]}: expected {width} cells separated by "
+            f"{SEPARATORS[records.file_separator]}, found {records.n_cells[row]} in {shown!r}; "
+            "give each line a cell for every column, and quote cells that hold the separator"
+        )
 
 
 def list_briefly(values: Sequence[str]) -> str:

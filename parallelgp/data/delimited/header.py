@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from parallelgp.data.spelling import MISSING_NUMBER, as_number
 
 Row = Sequence[str]
@@ -10,8 +13,35 @@ _LABEL_NAMES = {"class", "label", "target"}
 _MAX_COLUMNS_JUDGED = 200
 
 
-def find_header(rows: Sequence[Row], width: int) -> int | None:
-    """Which of a file's first rows holds the column names, if any does."""
+def read_heading(
+    rows: Sequence[Row], lines: NDArray[np.int64], width: int
+) -> tuple[Row, int, list[str]]:
+    """From a file's first rows: the column names, the first row of data, and notes."""
+    notes = []
+    top = _find_header(rows, width)
+    if top is None:
+        top = start = next((i for i, row in enumerate(rows) if not _is_title(row, width)), 0)
+        names: Row = [f"x{position + 1}" for position in range(width)]
+        notes.append(f"there is no header, so the columns are named x1 to x{width}")
+    else:
+        names, start = rows[top][:width], top + 1
+        if _count_numbers(names):
+            notes.append(f"line {lines[top]} is taken as the header, though it holds numbers")
+        if start + 1 < len(rows) and set("".join(rows[start])) == {"-"}:
+            notes.append(f"line {lines[start]} holds only dashes and is skipped")
+            start += 1
+    if top:
+        notes.append(f"the lines above line {lines[top]} are skipped as a title")
+    return names, start, notes
+
+
+def _is_title(row: Row, width: int) -> bool:
+    """With no header to mark the table's start, only what cannot be a damaged row is skipped."""
+    lone_word = len(row) == 1 and _is_word(row[0])
+    return len(row) != width and (row[0].startswith("#") or (lone_word and width > 2))
+
+
+def _find_header(rows: Sequence[Row], width: int) -> int | None:
     full = [
         index
         for index, row in enumerate(rows)
@@ -21,12 +51,11 @@ def find_header(rows: Sequence[Row], width: int) -> int | None:
         and sum(map(bool, row)) >= min(3, width - 1)
     ]
     table = [rows[index][:width] for index in full]
-    if not table or not _is_header(table[0], table[1:]):
-        return None
-    # Above the names there may be a row of group names, with gaps.
-    if len(table) > 2 and not all(table[0][1:]) and _is_complete_header(table[1], table[2:]):
-        return full[1]
-    return full[0]
+    # Rows with gaps, such as group names, may stand above a complete set of names.
+    gapless = next((index for index, row in enumerate(table) if all(row[1:])), 0)
+    if 0 < gapless < len(table) - 1 and _is_complete_header(table[gapless], table[gapless + 1 :]):
+        return full[gapless]
+    return full[0] if table and _is_header(table[0], table[1:]) else None
 
 
 def _is_word(cell: str) -> bool:
@@ -40,36 +69,38 @@ def _is_complete_header(first: Row, rest: Sequence[Row]) -> bool:
         all(first)
         and len(set(first)) == len(first)
         and all(map(_is_word, first))
-        and any(as_number(cell) is not None for cell in rest[0])
+        and _count_numbers(rest[0]) > 0
         and _is_header(first, rest)
     )
 
 
 def _is_header(first: Row, rest: Sequence[Row]) -> bool:
     if not rest:
-        return all(as_number(cell) is None for cell in first)
-    columns = list(zip(first, *rest, strict=True))
+        return not _count_numbers(first)
+    counted = [str(number) for number in range(len(first))]
+    if len(first) > 2 and list(first) in (counted, ["", *counted[:-1]]):  # a frame's default names
+        return first not in rest
+    columns = list(zip(first, *(row for row in rest if row != first), strict=True))
     if len(columns) > _MAX_COLUMNS_JUDGED:
         columns = columns[: _MAX_COLUMNS_JUDGED // 2] + columns[-_MAX_COLUMNS_JUDGED // 2 :]
-    numbers, words = [], {}
-    for position, (top, *below) in enumerate(columns):
-        if (number := as_number(top)) is not None:
-            numbers.append(number)
-        elif _is_word(top):
-            words[position] = top not in below
-            n_numbers = sum(as_number(cell) is not None for cell in below)
-            if words[position] and n_numbers > sum(map(_is_word, below)):
-                return True
-    if not numbers:
-        return 2 * sum(words.values()) > len(words)
-
-    # Names may be numbers: a frame's 0, 1, 2, or years and wavelengths beside a label's name.
-    counted = [str(number) for number in range(len(first))]
-    if len(first) > 2 and (list(first) == counted or list(first) == ["", *counted[:-1]]):
-        return first not in rest
-    if not words or not all(words.values()):
-        return False
-    if any(columns[position][0].lower() in _LABEL_NAMES for position in words):
+    numbers = [number for top, *_ in columns if (number := as_number(top)) is not None]
+    words = [(top, below) for top, *below in columns if _is_word(top)]
+    above_numbers = sum(_count_numbers(below) > sum(map(_is_word, below)) for _, below in words)
+    unrepeated = sum(top not in below for top, below in words)
+    if above_numbers > len(numbers):
         return True
+    if not numbers:
+        return 2 * unrepeated > len(words)
+
+    # Names may be numbers, such as years or wavelengths, beside the name of a label.
     ordered = len(numbers) > 2 and sorted(set(numbers)) in (numbers, numbers[::-1])
-    return ordered and any(4 * len(set(columns[position])) <= len(rest) for position in words)
+    return unrepeated == len(words) and any(
+        top.lower() in _LABEL_NAMES
+        or (_count_numbers(below) > 0 and not any(map(_is_word, below)))
+        or (ordered and 4 * len(set(below)) <= len(below))
+        for top, below in words
+    )
+
+
+def _count_numbers(cells: Row) -> int:
+    return sum(as_number(cell) is not None for cell in cells)

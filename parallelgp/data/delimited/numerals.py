@@ -20,24 +20,28 @@ class Numerals:
 
 def read_numerals(grid: Grid) -> Numerals:
     values = grid.plain_numbers()
-    words = np.zeros(values.shape, dtype=bool)
-    numerals = Numerals(values, words, {})
-    if unclear := np.flatnonzero(np.isnan(values).any(axis=1)).tolist():
-        cells = grid.cells(unclear)
+    unclear = np.isnan(values)
+    numerals = Numerals(values, np.zeros(values.shape, dtype=bool), {})
+    if columns := np.flatnonzero(unclear.any(axis=1)).tolist():
+        cells = grid.cells(columns, only=unclear[columns])
         if cells.str.contains(r"^[+-]?[\d.]*,\d[\d.,]*([eE][+-]?\d+)?$").any():
             numerals = _read_with_commas(grid)
         else:
-            values[unclear], words[unclear] = _cast(cells, len(grid.lines))
+            values[unclear], numerals.words[unclear] = _cast(cells, (len(cells),))
     numerals.values[np.isinf(numerals.values)] = np.nan
     return numerals
 
 
-def _cast(cells: pl.Series, n_rows: int) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def _cast(
+    cells: pl.Series, shape: tuple[int, ...]
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The cells' values, and which of them are words."""
     numbers = cells.cast(pl.Float64, strict=False)
     failed = numbers.is_null()
-    words = failed.to_numpy(writable=True)
-    words[words.copy()] = ~cells.filter(failed).str.to_lowercase().is_in(MISSING_NUMBER).to_numpy()
-    return numbers.to_numpy(writable=True).reshape(-1, n_rows), words.reshape(-1, n_rows)
+    missing = cells.filter(failed).str.to_lowercase().is_in(MISSING_NUMBER)
+    words = np.zeros(len(cells), dtype=bool)
+    words[failed.to_numpy()] = ~missing.to_numpy()
+    return numbers.to_numpy(writable=True).reshape(shape), words.reshape(shape)
 
 
 def _ungroup(cells: pl.Series, thousands: str, decimal: str) -> pl.Series:
@@ -50,21 +54,22 @@ def _ungroup(cells: pl.Series, thousands: str, decimal: str) -> pl.Series:
 
 def _read_with_commas(grid: Grid) -> Numerals:
     """Each column takes the decimal mark that fits it. If both do, the other columns decide."""
-    n_rows = len(grid.lines)
+    shape = (len(grid.positions), len(grid.lines))
     cells = grid.cells(list(grid.positions.values()))
-    by_point, point_words = _cast(_ungroup(cells, ",", "."), n_rows)
+    by_point, point_words = _cast(_ungroup(cells, ",", "."), shape)
     swapped = _ungroup(cells, ".", ",").str.replace_many([",", "."], [".", ","])
-    by_comma, comma_words = _cast(swapped, n_rows)
+    by_comma, comma_words = _cast(swapped, shape)
     comma_words &= point_words | ~np.isnan(by_point)  # a marker such as "." is still missing
 
     advantage = point_words.sum(axis=1) - comma_words.sum(axis=1)
     points_seen = np.any((advantage < 0) & ~point_words.any(axis=1))
     commas_seen = np.any((advantage > 0) & ~comma_words.any(axis=1))
     takes_comma = advantage > 0
-    differs = np.abs(by_point) > np.abs(by_comma), np.abs(by_point) < np.abs(by_comma)
     ambiguous = {}
     for column in np.flatnonzero(advantage == 0).tolist():
-        comma_rows, point_rows = (np.flatnonzero(cases[column]) for cases in differs)
+        as_point, as_comma = np.abs(by_point[column]), np.abs(by_comma[column])
+        comma_rows = np.flatnonzero(as_point > as_comma)
+        point_rows = np.flatnonzero(as_point < as_comma)
         if len(comma_rows) and commas_seen == points_seen:  # 1,234
             ambiguous[column] = int(comma_rows[0])
         elif len(point_rows) and commas_seen and not points_seen:  # 1.234 among decimal commas

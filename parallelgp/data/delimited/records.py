@@ -1,21 +1,16 @@
-"""Finding the separator, and turning lines into records with no quoting left in them."""
+"""A file's lines as records with no quoting left in them."""
 
 import csv
-import re
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from parallelgp.data.delimited.lines import CELL_END
-from parallelgp.data.spelling import as_number
+from parallelgp.data.delimited.lines import CELL_END, read_lines
+from parallelgp.data.delimited.separator import find_separator
 from parallelgp.errors import InputError
-
-# Ties go to the first: a comma is more often part of a cell than a tab or a semicolon is.
-SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 1 << 18
@@ -27,53 +22,27 @@ class Records:
 
     text: pl.Series
     separator: str  # between the cells in `text`; it occurs nowhere else
+    file_separator: str
     lines: NDArray[np.int64]  # where each starts in the file, counted from 1
     n_cells: NDArray[np.int64]
     n_filled: NDArray[np.int64]  # not counting empty cells at the end
 
-    def sample(self, start: int = 0) -> list[list[str]]:
-        rows = _leading(self.text[start:])
-        return [[cell.strip() for cell in row.split(self.separator)] for row in rows]
-
-
-def usual(counts: Iterable[int]) -> tuple[int, int]:
-    """How often the commonest count occurs, and that count. Ties go to the larger."""
-    return max(((times, count) for count, times in Counter(counts).items()), default=(0, 0))
-
-
-def find_separator(lines: pl.Series) -> str:
-    """The separator that divides the most lines alike. A comma if there is only one column."""
-    sample = "\n".join(_leading(lines.filter(lines.str.contains(r"[^\s,;|]"))))
-    rows = re.sub(r'"[^"]*"', "quoted", sample).split("\n")
-    agreement = {}
-    for separator in SEPARATORS:
-        counts = [_gaps(row) if separator == " " else row.count(separator) for row in rows]
-        divided = [count for count in counts if count]
-        if 2 * len(divided) > len(rows) or (separator != " " and len(divided) > 1):
-            agreement[separator] = usual(divided)[0]
-    return max(agreement, key=agreement.__getitem__, default=",")
-
-
-def _gaps(row: str) -> int:
-    """The runs of white space in a row, or 0 if they seem to be padding or part of a phrase."""
-    cells = row.split()
-    if any(re.search("[,;|]", cell) and not _decimal_comma(cell) for cell in cells):
-        return 0
-    return max(len(cells) - 1, 0)
-
-
-def _decimal_comma(cell: str) -> bool:
-    return cell[0] != "," != cell[-1] and as_number(cell) is not None
+    def sample(self) -> list[list[str]]:
+        return [[cell.strip() for cell in row.split(self.separator)] for row in _leading(self.text)]
 
 
 def _leading(lines: pl.Series) -> list[str]:
     head = lines.head(_SAMPLE_LINES)
-    return head.head(
-        max(20, int((head.str.len_bytes().cum_sum() < _SAMPLE_CHARACTERS).sum()))
-    ).to_list()
+    fitting = int((head.str.len_bytes().cum_sum() < _SAMPLE_CHARACTERS).sum())
+    return head.head(max(20, fitting)).to_list()
 
 
-def split_records(lines: pl.Series, separator: str, file: str) -> Records:
+def read_records(path: Path) -> Records:
+    lines = read_lines(path)
+    sample = _leading(lines.filter(lines.str.contains(r"[^\s,;|]")))
+    if any(line.lower().startswith("@relation") for line in sample):
+        raise InputError(f"{path} is an ARFF or KEEL file; save it as CSV")
+    separator = file_separator = find_separator(sample)
     if separator == " ":
         lines = lines.str.strip_chars().str.replace_all(r"[ \t]{2,}|\t", " ")
     numbers = np.arange(1, len(lines) + 1)
@@ -83,12 +52,16 @@ def split_records(lines: pl.Series, separator: str, file: str) -> Records:
         if lines.str.contains(f"^{plain_cell}(?:{code}{plain_cell})*$").all():
             lines = lines.str.replace_all('"', "", literal=True)  # they protect nothing
         else:
-            if separator != " ":
-                lines = lines.str.replace_all(f'" +({code}|$)', '"$1')
-            lines, numbers = _unquote(lines, separator, file)
+            try:
+                lines, numbers = _unquote(lines, separator, path)
+            except InputError:  # the csv module allows no padding after a closing quote
+                unpadded = lines.str.replace_all(f'" +({code}|$)', '"$1')
+                lines, numbers = _unquote(unpadded, separator, path)
             separator = CELL_END
     trimmed = lines.str.strip_chars_end(f"{separator} \t\n\N{NO-BREAK SPACE}")
     used = trimmed != ""
+    if not sample or not used.any():
+        raise InputError(f"{path} is empty")
 
     def count_cells(rows: pl.Series) -> NDArray[np.int64]:
         return rows.str.count_matches(separator, literal=True).to_numpy().astype(np.int64) + 1
@@ -96,10 +69,10 @@ def split_records(lines: pl.Series, separator: str, file: str) -> Records:
     lines, trimmed = lines.filter(used), trimmed.filter(used)
     n_cells = count_cells(lines)
     n_filled = n_cells if trimmed.equals(lines) else count_cells(trimmed)
-    return Records(lines, separator, numbers[used.to_numpy()], n_cells, n_filled)
+    return Records(lines, separator, file_separator, numbers[used.to_numpy()], n_cells, n_filled)
 
 
-def _unquote(lines: pl.Series, separator: str, file: str) -> tuple[pl.Series, NDArray[np.int64]]:
+def _unquote(lines: pl.Series, separator: str, path: Path) -> tuple[pl.Series, NDArray[np.int64]]:
     """Polars' own parser neither tells short rows from empty cells nor names a bad line."""
     reader = csv.reader(lines + "\n", delimiter=separator, skipinitialspace=True, strict=True)
     records, starts = [], [1]
@@ -109,7 +82,7 @@ def _unquote(lines: pl.Series, separator: str, file: str) -> tuple[pl.Series, ND
             starts.append(reader.line_num + 1)
     except csv.Error as error:
         raise InputError(
-            f"{file}, line {starts[-1]}: a quoted cell does not end properly ({error}); "
+            f"{path}, line {starts[-1]}: a quoted cell does not end properly ({error}); "
             'close the quote, and write a quote inside a cell as ""'
         ) from None
     return pl.Series(records), np.array(starts[:-1])

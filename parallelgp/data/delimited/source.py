@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from parallelgp.data.delimited.grid import list_briefly, read_grid
 from parallelgp.data.delimited.numerals import read_numerals
 from parallelgp.data.names import locate
-from parallelgp.data.spelling import TRUTH_VALUES, missing_words
+from parallelgp.data.spelling import MISSING_NUMBER, TRUTH_VALUES, missing_words
 from parallelgp.data.table import Column, Table, Text
 from parallelgp.errors import InputError
 
@@ -31,11 +31,11 @@ class DelimitedSource:
         self._texts: dict[int, Text] = {}
         wordy = np.flatnonzero((self._n_words > 0) | (self._n_numbers == 0)).tolist()
         self._load_texts(wordy)
-        self._wordy = {position for position in wordy if self._texts[position].categories}
         mixed = [
             self.names[position]
             for position in wordy
-            if self._n_numbers[position] > self._n_words[position]
+            if 4 * self._n_numbers[position] > self._n_words[position]
+            and self._looks_like_text(position)
         ]
         if mixed:
             self.notes.append(f"numbers mixed with words are read as text in {list_briefly(mixed)}")
@@ -62,12 +62,16 @@ class DelimitedSource:
     def _looks_like_text(self, position: int) -> bool:
         """False for measurements with a few stray words, which must not become categories."""
         n_words, n_numbers = self._n_words[position], self._n_numbers[position]
-        if position not in self._wordy or n_words >= n_numbers:
-            return position in self._wordy
+        if not n_words:  # with no numbers either, "none" and "unknown" are categories
+            return not n_numbers and any(
+                category.lower() in MISSING_NUMBER for category in self._texts[position].categories
+            )
+        if n_words >= n_numbers:
+            return True
         values = self._numerals.values[position]
         distinct = np.unique(values[~np.isnan(values)])
         if len(distinct) <= 10 and np.all(distinct == np.floor(distinct)):  # codes: 1, 2, 3, 4+
-            return n_words > 1 or n_numbers < 10
+            return n_words > 1 or n_numbers < 3
         spellings = np.unique(self._texts[position].codes[self._numerals.words[position]])
         return len(spellings) > 5 and n_words > n_numbers / 100
 

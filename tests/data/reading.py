@@ -1,0 +1,33 @@
+"""Tables as plain Python values, and back."""
+
+import math
+
+import numpy as np
+
+from parallelgp.data.frames import as_source
+from parallelgp.data.table import Text
+
+
+def cells(column):
+    if isinstance(column, Text):
+        return [None if code < 0 else column.categories[code] for code in column.codes]
+    return [None if math.isnan(value) else value for value in column.tolist()]
+
+
+def contents(table):
+    return {name: cells(column) for name, column in table.columns.items()}
+
+
+def read_all(source, **kinds):
+    return contents(source.read(source.names, **kinds))
+
+
+def table_of(**columns):
+    return as_source(columns).read(list(columns))
+
+
+def text_of(values):
+    """Codes in order of first appearance, so not the sorted order that the readers give."""
+    categories = tuple(dict.fromkeys(value for value in values if value is not None))
+    codes = [-1 if value is None else categories.index(value) for value in values]
+    return Text(np.array(codes, dtype=np.int32), categories)
