@@ -1,1 +1,18 @@
 """Small, readable classifiers found by island-model genetic programming."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from parallelgp.estimators.classifier import GPClassifier
+    from parallelgp.model.storage import load_model
+
+__all__ = ["GPClassifier", "load_model"]
+_HOMES = {"GPClassifier": "estimators.classifier", "load_model": "model.storage"}
+
+
+def __getattr__(name: str) -> Any:
+    """Names load on first use, so that predicting needs neither Numba nor scikit-learn."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

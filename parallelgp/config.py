@@ -17,7 +17,11 @@ def _whole(low: int, high: int) -> Parser:
     def parse(value: Any) -> int:
         if isinstance(value, str) and value.strip().isdecimal():
             value = int(value)
-        if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        if (
+            isinstance(value, bool)
+            or not isinstance(value, Integral)
+            or not low <= int(value) <= high
+        ):
             raise ValueError(f"a whole number from {low:,} to {high:,}")
         return int(value)
 
@@ -26,7 +30,9 @@ def _whole(low: int, high: int) -> Parser:
 
 def _as_number(value: Any) -> float | None:
     try:
-        return None if isinstance(value, bool) or not isinstance(value, Real | str) else float(value)
+        return (
+            None if isinstance(value, bool) or not isinstance(value, Real | str) else float(value)
+        )
     except ValueError:
         return None
 
@@ -76,6 +82,17 @@ def _test(value: Any) -> float | str:
     return number
 
 
+def _class_weight(value: Any) -> str | dict[str, float]:
+    if isinstance(value, str) and value == "balanced":
+        return value
+    try:
+        if isinstance(value, str):
+            value = dict(pair.rsplit("=", 1) for pair in value.split(","))
+        return {str(label).strip(): _amount(weight) for label, weight in value.items()}
+    except (ValueError, AttributeError):
+        raise ValueError("'balanced', or labels with weights of 0 or more, as in a=1,b=5") from None
+
+
 def _setting(default: Any, parse: Parser, placeholder: str, text: str, launch: bool = False) -> Any:
     """A `launch` setting cannot change the model at any generation, and lasts for one launch."""
     details = {"parse": parse, "placeholder": placeholder, "help": text, "launch": launch}
@@ -92,6 +109,15 @@ class Settings:
     )
     keep: tuple[str, ...] = _setting(
         (), _names, "NAMES", "columns to use although they look like row ids or free text"
+    )
+    class_weight: str | dict[str, float] | None = _setting(
+        None,
+        _class_weight,
+        "balanced|LABEL=W,...",
+        "how much each class's rows count (default: all alike)",
+    )
+    sample_weight: str | None = _setting(
+        None, _column, "NAME|POSITION", "a column that says how much each row counts"
     )
     method: str = _setting("terms", _one_of("terms"), "NAME", "what is evolved: terms")
     seed: int = _setting(0, _whole(0, 2**63 - 1), "N", "decides the split and the search")
@@ -160,6 +186,13 @@ def is_launch_setting(name: str) -> bool:
 
 def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
+
+
+def describe(name: str) -> str:
+    """A setting's help, with its default."""
+    text, default = SETTINGS[name].metadata["help"], SETTINGS[name].default
+    shown = ",".join(default) if isinstance(default, tuple) else default
+    return str(text) if shown in (None, "") else f"{text} (default: {shown})"
 
 
 def parse_settings(given: Mapping[str, Any], spell: Callable[[str], str] = flag) -> dict[str, Any]:

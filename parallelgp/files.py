@@ -1,8 +1,10 @@
-"""Replacing a file so that a crash leaves either the old contents or the new."""
+"""A run's files, and replacing one so that a crash leaves either the old contents or the new."""
 
 import os
 from pathlib import Path
 
+MODEL_FILE, CHECKPOINT_FILE, SUMMARY_FILE = "model.json", "checkpoint.h5", "summary.json"
+RUN_FILES = (MODEL_FILE, CHECKPOINT_FILE, SUMMARY_FILE)
 DRAFT_SUFFIX = ".draft"
 
 

@@ -7,9 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from parallelgp.errors import InputError
-from parallelgp.files import write_atomically
-
-RUN_FILES = ("model.json", "checkpoint.h5", "summary.json")
+from parallelgp.files import RUN_FILES, write_atomically
 
 
 def add_model_and_out(parser: argparse.ArgumentParser) -> None:

@@ -166,7 +166,9 @@ def _wrap(
     if kind == LEAF:
         return end
     if ARITY[kind] == 2:
-        end += _grow(grammar, anchor, counter, min(room - end - 1, 1 + below(counter, 2)), out[end:])
+        end += _grow(
+            grammar, anchor, counter, min(room - end - 1, 1 + below(counter, 2)), out[end:]
+        )
     _set_call(out[end], kind, end + 1)
     return end + 1
 

@@ -54,9 +54,7 @@ def _block_tiles(x: Tiles) -> int:
 
 @subroutine
 def _run(program: Any, x: Tiles, stack: Tiles, out: Tiles, column: int) -> None:
-    run_program(
-        program, x, len(x), x.shape[1] * WIDTH, stack, out[0, column], out.shape[1] * WIDTH
-    )
+    run_program(program, x, len(x), x.shape[1] * WIDTH, stack, out[0, column], out.shape[1] * WIDTH)
 
 
 @compiled(types.void, PROGRAMS, STARTS, TILES, TILES, types.int64, TILES)

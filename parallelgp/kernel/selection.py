@@ -20,7 +20,9 @@ def tournaments(fitness: NDArray[np.float64], count: int, entrants: int, key: in
     return parents.reshape(count, 2)
 
 
-def fittest_by_niche(fitness: NDArray[np.float64], niches: Indices, count: int, room: int) -> Indices:
+def fittest_by_niche(
+    fitness: NDArray[np.float64], niches: Indices, count: int, room: int
+) -> Indices:
     """The `count` fittest, best first, but the first `room` distinct ones of each niche go ahead."""
     order = np.argsort(-fitness, kind="stable")
     chosen = np.empty(min(count, len(order)), np.int64)

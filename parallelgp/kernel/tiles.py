@@ -1,6 +1,7 @@
 """The layout of rows in memory: [tile][column][WIDTH] float32."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,24 +23,43 @@ def tile_count(n_rows: int) -> int:
     return -(-n_rows // WIDTH)
 
 
-def empty_tiles(n_tiles: int, n_columns: int) -> Tiles:
+def empty_tiles(
+    n_tiles: int, n_columns: int, allocate: Callable[[int, Any], NDArray[Any]] = np.empty
+) -> Tiles:
     """Starts on a cache line; NumPy promises only 16 bytes."""
     shape = n_tiles, n_columns, WIDTH
-    raw = np.empty(math.prod(shape) + 16, np.float32)
+    raw = allocate(math.prod(shape) + 16, np.float32)
     start = -raw.__array_interface__["data"][0] % 64 // 4
     return raw[start : start + math.prod(shape)].reshape(shape)
 
 
-def to_tiles(columns: NDArray[Any], *, pad_with_zeros: bool = False) -> Tiles:
-    """From [column][row]. Spare lanes repeat the last row, so they overflow only if it does."""
-    n_columns, n_rows = columns.shape
-    tiles = empty_tiles(tile_count(n_rows), n_columns)
-    whole, rest = divmod(n_rows, WIDTH)
-    tiles[:whole] = columns[:, : n_rows - rest].reshape(n_columns, whole, WIDTH).swapaxes(0, 1)
-    if rest:
-        tiles[-1, :, :rest] = columns[:, -rest:]
-        tiles[-1, :, rest:] = 0 if pad_with_zeros else columns[:, -1:]
+def to_tiles(columns: NDArray[Any], padding: float | None = None) -> Tiles:
+    """From [column][row]."""
+    tiles = empty_tiles(tile_count(columns.shape[1]), len(columns))
+    write_rows(tiles, 0, columns, padding)
     return tiles
+
+
+def write_rows(
+    tiles: Tiles, first: int, columns: NDArray[Any], padding: float | None = None
+) -> None:
+    """Store [column][row] values as the rows from `first` on, and pad the last tile that they reach.
+
+    By default spare lanes repeat the last row, so that they overflow only where it does.
+    """
+    tile, lane = divmod(first, WIDTH)
+    head = min(-first % WIDTH, columns.shape[1])
+    whole, tail = divmod(columns.shape[1] - head, WIDTH)
+    if head:
+        tiles[tile, :, lane : lane + head] = columns[:, :head]
+        tile += 1
+    body = columns[:, head : head + whole * WIDTH].reshape(len(columns), whole, WIDTH)
+    tiles[tile : tile + whole] = body.swapaxes(0, 1)
+    if tail:
+        tiles[tile + whole, :, :tail] = columns[:, -tail:]
+    last, used = divmod(first + columns.shape[1], WIDTH)
+    if used and columns.size:
+        tiles[last, :, used:] = columns[:, -1:] if padding is None else padding
 
 
 def take_rows(tiles: Tiles, rows: NDArray[np.integer[Any]]) -> NDArray[np.float32]:

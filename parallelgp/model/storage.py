@@ -21,10 +21,10 @@ from parallelgp.expression.nodes import (
     Number,
 )
 from parallelgp.expression.primitives import PRIMITIVES
+from parallelgp.files import MODEL_FILE
 from parallelgp.model.model import Model, Score
 from parallelgp.model.rule import RULE
 
-MODEL_FILE = "model.json"
 FORMAT = "parallelgp model"
 VERSION = 1
 MAX_BYTES = 32 << 20

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from parallelgp.errors import InputError
+from parallelgp.errors import InputError, SharedInputError
 
 T = TypeVar("T")
 MESSAGE_BYTES = 2**30  # before MPI 4, a count had to fit 32 bits
@@ -133,15 +133,16 @@ class Group:
         _wait(*requests)
         return arrivals
 
-    def shared_floats(self, count: int) -> NDArray[np.float32]:
+    def shared_array(self, count: int, dtype: Any) -> NDArray[Any]:
         """Memory that this node's ranks all see, until the process ends."""
         if self.size == 1:
-            return np.empty(count, np.float32)
+            return np.empty(count, dtype)
         from mpi4py import MPI
 
         self.barrier()
-        window = MPI.Win.Allocate_shared(4 * count if self.is_root else 0, 4, comm=self._comm)
-        return np.frombuffer(window.Shared_query(0)[0], np.float32, count)
+        n_bytes = count * np.dtype(dtype).itemsize
+        window = MPI.Win.Allocate_shared(n_bytes if self.is_root else 0, comm=self._comm)
+        return np.frombuffer(window.Shared_query(0)[0], dtype, count)
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -155,7 +156,7 @@ class Group:
         except InputError as error:
             complaint = str(error)
         if complaint := self.broadcast(next(filter(None, self.gather(complaint)), None)):
-            raise InputError(complaint)
+            raise SharedInputError(complaint)
 
     @contextmanager
     def root_first(self) -> Iterator[None]:

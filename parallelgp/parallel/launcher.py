@@ -1,8 +1,11 @@
-"""Joining the ranks that a launcher started."""
+"""Joining the ranks that a launcher started, and leaving them after an error."""
 
+import functools
 import os
+import sys
+import time
 
-from parallelgp.errors import InputError
+from parallelgp.errors import InputError, SharedInputError
 from parallelgp.parallel.group import Group
 
 # Hydra and PMI, Open MPI, and srun each say how many ranks they started, and which one this is.
@@ -22,6 +25,7 @@ def launched_as() -> tuple[int, int]:
     return 0, 1
 
 
+@functools.cache
 def join_world() -> Group:
     """All ranks. Without a launcher, MPI is not even loaded."""
     expected = launched_as()[1]
@@ -41,3 +45,21 @@ def join_world() -> Group:
             " mpirun, give srun the right --mpi=, or set MPI4PY_LIBMPI to the launcher's library"
         )
     return Group(MPI.COMM_WORLD)
+
+
+def leave_after(error: BaseException, message: str, status: int) -> None:
+    """Print the message once, and see to it that no rank is left waiting for this one."""
+    joined = join_world.cache_info().currsize > 0
+    world = join_world() if joined else Group()
+    rank = world.rank if joined else launched_as()[0]
+    # Before they join, all ranks have seen the same things, and so meet the same error.
+    on_all_ranks = isinstance(error, SharedInputError) or world.size == 1
+    if rank == 0 or not on_all_ranks:
+        where = "" if on_all_ranks else f" on rank {rank}"
+        print(f"parallelgp: error{where}: {message}", file=sys.stderr, flush=True)
+    elif not joined:
+        time.sleep(1)  # some launchers end the job when a rank fails, before the root has spoken
+    if on_all_ranks:
+        world.barrier()
+    else:
+        world.abort(status)

@@ -1,6 +1,6 @@
 """Which rank holds which islands and rows. None of it can change the model."""
 
-from parallelgp.errors import InputError
+from parallelgp.errors import SharedInputError
 from parallelgp.parallel.group import Group
 from parallelgp.parallel.threads import Threads
 
@@ -16,7 +16,9 @@ class Layout:
 
     def __init__(self, world: Group, shards: int = 1, threads: int = 1) -> None:
         if world.size % shards:
-            raise InputError(f"--shards {shards} does not divide the number of ranks, {world.size}")
+            raise SharedInputError(
+                f"--shards {shards} does not divide the number of ranks, {world.size}"
+            )
         self.world, self.shards, self.n_groups = world, shards, world.size // shards
         self.group_index, self.shard = divmod(world.rank, shards)
         self.shard_group = world.split(self.group_index) if shards > 1 else Group()

@@ -1,0 +1,5 @@
+import sys
+
+from parallelgp.cli.main import main
+
+sys.exit(main())

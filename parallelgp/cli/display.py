@@ -1,0 +1,110 @@
+"""What a training run prints: its start, its progress and its result."""
+
+import shlex
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from parallelgp.data.example import CREDIT, EXAMPLE
+from parallelgp.engine.stopping import Ending
+from parallelgp.files import MODEL_FILE
+from parallelgp.training.job import Job, Result
+from parallelgp.training.summary import Summary
+
+FIRST_LOG_SECONDS, LONGEST_LOG_SECONDS = 1.0, 60.0
+
+
+def print_start(job: Job) -> None:
+    data, settings, search = job.dataset.description, job.settings, job.trainer.search
+    print(f"Data: {CREDIT if job.data == EXAMPLE else job.data}")
+    print(
+        f"  {_count(data.n_rows, 'row')} ({data.n_training:,} for training),"
+        f" {_count(len(data.schema.columns), 'input column')},"
+        f" {len(data.blank.classes)} classes in {data.blank.target!r}"
+    )
+    for note in data.notes:
+        print(f"  note: {note}")
+    print(
+        f"Search: {_count(search.n_islands, 'island')} of {settings.population:,}"
+        f" on {_count(job.world.size, 'rank')}, {_count(settings.shards, 'shard')},"
+        f" seed {settings.seed}, in {job.folder}"
+    )
+    if search.generation:
+        verb = "already finished at" if job.was_complete else "resuming from"
+        print(f"  {verb} generation {search.generation:,}")
+
+
+@contextmanager
+def progress_display(job: Job) -> Iterator[Callable[[], None]]:
+    """One live line on a terminal; in a log, plain lines that get rarer as the run goes on."""
+    console, search = Console(), job.trainer.search
+
+    def status() -> str:
+        loss, size = job.trainer.method.progress(search.shared)
+        elapsed = time.monotonic() - job.started
+        return (
+            f"generation {search.generation:,}: size {size}, log loss {loss:.4f}, {elapsed:.1f} s"
+        )
+
+    if console.is_terminal and not console.is_dumb_terminal:
+        spinner = Spinner("dots")
+        with Live(spinner, console=console, transient=True, refresh_per_second=8):
+            yield lambda: spinner.update(text=Text(status()))
+        return
+    due = 0.0
+
+    def log() -> None:
+        nonlocal due
+        if (now := time.monotonic()) >= due:
+            print(f"  {status()}", flush=True)
+            due = now + min(max((now - job.started) / 4, FIRST_LOG_SECONDS), LONGEST_LOG_SECONDS)
+
+    yield log
+
+
+def print_result(job: Job, result: Result) -> None:
+    summary, resume = result.summary, f"--resume --out {shlex.quote(str(job.folder))}"
+    if summary.ending == Ending.SIGNAL.value:
+        print(f"Stopped by a signal at generation {summary.generations:,}. Go on with {resume}")
+        return
+    print(f"\n{result.model}\n")
+    print(
+        f"Size {summary.size}, after {_count(summary.generations, 'generation')}"
+        f" and {summary.evaluations:,} trees in {summary.search_seconds:.1f} s"
+    )
+    if not summary.finished:
+        print(
+            f"Stopped early: --stop-after {summary.generations} repeats this, and {resume} goes on"
+        )
+    print_scores(summary)
+    print(f"Model: {job.folder / MODEL_FILE}", flush=True)
+
+
+def print_scores(summary: Summary) -> None:
+    if not summary.test_recalls or not summary.test_confusion:
+        print(
+            f"No rows were held out. Training accuracy, which flatters: {summary.training_accuracy:.2%}"
+        )
+        return
+    print(
+        f"Held-out accuracy: {summary.test_accuracy:.2%} on {_count(summary.test_rows or 0, 'row')}"
+        f" (majority class: {summary.test_majority_rate:.2%}; training rows:"
+        f" {summary.training_accuracy:.2%})"
+    )
+    names = [str(label) if str(label).isprintable() else repr(label) for label in summary.classes]
+    width = max(map(len, ["class", *names]))
+    *row_counts, unseen = map(sum, summary.test_confusion)
+    print(f"  {'class':{width}}  {'recall':>7}  {'rows':>9}")
+    for name, recall, rows in zip(names, summary.test_recalls, row_counts, strict=True):
+        print(f"  {name:{width}}  {'-' if recall is None else f'{recall:.1%}':>7}  {rows:9,}")
+    if unseen:
+        print(f"  {_count(unseen, 'row')} with a label unseen in training counted as wrong")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

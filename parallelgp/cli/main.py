@@ -1,0 +1,69 @@
+"""Choosing the command, and turning its failures into one line and an exit status."""
+
+import argparse
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from parallelgp.errors import BAD_INPUT, FAILED, InputError, suggestion
+
+COMMANDS = ("train", "predict", "export")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see --help)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # nothing here uses it, but its pool is costly
+    try:
+        arguments = _parse(sys.argv[1:] if argv is None else argv)
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # the reader, `head` perhaps, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except (Exception, KeyboardInterrupt) as error:
+        from parallelgp.parallel.launcher import leave_after
+
+        status = BAD_INPUT if isinstance(error, InputError) else FAILED
+        leave_after(error, _explain(error), status)
+        return status
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="parallelgp", description="Turn a labelled table into a small formula.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        module = import_module(f"parallelgp.cli.{name}")
+        command = commands.add_parser(
+            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run, flags=list(command._option_string_actions))
+    arguments, unknown = parser.parse_known_args(argv)
+    for word in unknown:
+        if word.startswith("-"):
+            word = word.partition("=")[0]
+            raise InputError(f"there is no option {word}; {suggestion(word, arguments.flags)}")
+    if unknown:
+        parser.error(f"too many arguments: {unknown[0]!r}")
+    return arguments
+
+
+def _explain(error: BaseException) -> str:
+    """Only a fault of our own, which nobody can mend without it, gets a traceback."""
+    if isinstance(error, InputError):
+        return " ".join(str(error).splitlines())
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    if isinstance(error, MemoryError | KeyboardInterrupt):
+        return "out of memory" if isinstance(error, MemoryError) else "interrupted"
+    return f"{error!r}\n{''.join(traceback.format_exception(error)).rstrip()}"

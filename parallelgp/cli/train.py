@@ -1,0 +1,58 @@
+"""Evolve a formula that predicts a table's labels. Start it under mpirun or srun for more ranks."""
+
+import argparse
+from pathlib import Path
+
+from parallelgp.config import SETTINGS, describe, flag, parse_settings, read_config
+from parallelgp.errors import DONE, SIGNALLED
+from parallelgp.parallel import signals
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        type=Path,
+        nargs="?",
+        help="the table (default: the Landsat example)",
+    )
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, help="the run's folder (default: a new one under runs/)"
+    )
+    parser.add_argument(
+        "--resume",
+        action="store_true",
+        help="go on from DIR's checkpoint, or start if it is unused",
+    )
+    parser.add_argument(
+        "--config", metavar="FILE", type=Path, help="a TOML file of the settings below; flags win"
+    )
+    for name, setting in SETTINGS.items():
+        placeholder, text = setting.metadata["placeholder"], describe(name).replace("%", "%%")
+        parser.add_argument(flag(name), metavar=placeholder, help=text)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    signals.listen()  # before the slow imports: an unhandled signal would kill the rank
+
+    from parallelgp.engine.stopping import Ending
+    from parallelgp.parallel.launcher import join_world
+    from parallelgp.training.job import Job
+
+    world = join_world()
+    with world.together():
+        given = read_config(arguments.config) if arguments.config else {}
+        given |= parse_settings({name: getattr(arguments, name) for name in SETTINGS})
+    job = Job(world, arguments.data, arguments.out, arguments.resume, given)
+    if world.is_root:
+        from parallelgp.cli.display import print_result, print_start, progress_display
+
+        print_start(job)
+        with progress_display(job) as report:
+            ending, result = job.run(report)
+        assert result is not None
+        print_result(job, result)
+    else:
+        ending, _ = job.run()
+    world.barrier()
+    return SIGNALLED if ending is Ending.SIGNAL else DONE

@@ -1,0 +1,69 @@
+"""scikit-learn's conventions for X and y, on top of our own tables."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from parallelgp.data.frames import as_source
+from parallelgp.data.labels import Labels
+from parallelgp.data.limits import MAX_CLASSES, check_limit
+from parallelgp.data.table import Table
+from parallelgp.errors import InputError
+from parallelgp.training.examples import Examples
+
+
+def read_fit_inputs(
+    estimator: Any, X: Any, y: ArrayLike | None, sample_weight: ArrayLike | None
+) -> tuple[Examples, tuple[str, ...]]:
+    """The examples, and the columns that must not be left out. Sets `classes_` and its like."""
+    if y is None:
+        raise InputError(
+            f"{type(estimator).__name__} requires y to be passed, but the target y is None"
+        )
+    source, target = as_source(X), getattr(y, "name", None)
+    names = tuple(source.names)
+    if not names:
+        raise InputError(
+            f"X has 0 feature(s) (shape=({source.n_rows}, 0)) while a minimum of 1 is required."
+        )
+    labels = column_or_1d(y, warn=True)
+    if labels.dtype == object and any(label is None or label != label for label in set(labels)):
+        raise InputError("y has missing labels; drop those rows")
+    check_classification_targets(labels)
+    weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
+    check_consistent_length(range(source.n_rows), labels, weights)
+    if weights is not None and weights.ndim != 1:
+        raise InputError("sample_weight must have one number for each row")
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(f"y has {len(classes)} class; at least two are needed")
+    check_limit("y", len(classes), "classes", MAX_CLASSES)
+
+    estimator.classes_, estimator.n_features_in_ = classes, len(names)
+    vars(estimator).pop("feature_names_in_", None)
+    is_named = names != tuple(f"x{position}" for position in range(len(names)))
+    if is_named or all(isinstance(name, str) for name in getattr(X, "columns", [0])):
+        estimator.feature_names_in_ = np.array(names, object)
+    plain = tuple(c if isinstance(c, str | int | float) else str(c) for c in classes.tolist())
+    encoded = Labels(plain, codes.astype(np.int32))
+    examples = Examples(source, names, target if isinstance(target, str) else "y", encoded, weights)
+    return examples, () if is_named else source.read(names, slice(0, 0)).numeric_names
+
+
+def read_new_rows(estimator: Any, X: Any) -> Table:
+    """Named columns are matched by name, and others by position."""
+    check_is_fitted(estimator, "model_")
+    model = estimator.model_
+    if hasattr(X, "columns") and not hasattr(estimator, "feature_names_in_"):
+        X = X.to_numpy()
+    shape = getattr(X, "shape", ())
+    if not hasattr(X, "columns") and len(shape) == 2 and shape[1] != len(model.columns):
+        raise InputError(
+            f"X has {shape[1]} features, but {type(estimator).__name__} is expecting"
+            f" {len(model.columns)} features as input"
+        )
+    table: Table = model.read(as_source(X, model.columns))
+    return table

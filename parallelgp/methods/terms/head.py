@@ -1,0 +1,89 @@
+"""The shared model during the search: terms on standardised columns, and their weights."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallelgp.engine.method import Arrays
+from parallelgp.kernel.trees import CONSTANT, KINDS, Trees, empty_trees, lengths
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Head:
+    """Score k is weights[k, 0] + the sum of weights[k, 1 + j] * (tree j - means[j]) / spreads[j].
+
+    Two classes have a single score, for the second of them.
+    """
+
+    trees: Trees
+    means: Floats
+    spreads: Floats
+    weights: Floats
+
+    @classmethod
+    def constant(cls, class_weights: Floats, max_nodes: int) -> Head:
+        logits = np.log(np.maximum(class_weights, 1e-9))
+        biases = logits[1:] - logits[0] if len(logits) == 2 else logits - logits.mean()
+        return cls(empty_trees(0, max_nodes), np.empty(0), np.empty(0), biases[:, None])
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, prefix: str = "") -> Head:
+        return cls(*(arrays[prefix + field.name] for field in fields(cls)))
+
+    def arrays(self, prefix: str = "") -> Arrays:
+        return {prefix + field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def active(self) -> NDArray[np.bool_]:
+        """The weights in use. A bias always is."""
+        active = self.weights != 0
+        active[:, 0] = True
+        return active
+
+    @property
+    def size(self) -> int:
+        return model_size(lengths(self.trees), self.active[:, 1:])
+
+    def with_weights(self, weights: Floats) -> Head:
+        return Head(self.trees, self.means, self.spreads, weights)
+
+    def with_terms(self, trees: Trees, means: Floats, spreads: Floats) -> Head:
+        """More terms, whose weights are zero."""
+        return Head(
+            np.concatenate([self.trees, trees]),
+            np.concatenate([self.means, means]),
+            np.concatenate([self.spreads, spreads]),
+            np.hstack([self.weights, np.zeros((len(self.weights), len(trees)))]),
+        )
+
+    def only(self, terms: NDArray[np.bool_]) -> Head:
+        weights = self.weights[:, np.concatenate([[True], terms])]
+        return Head(self.trees[terms], self.means[terms], self.spreads[terms], weights)
+
+    def basis(self) -> Trees:
+        """A tree for each column of the weights: the constant 1, then each standardised term."""
+        count, max_nodes = self.trees.shape
+        basis = empty_trees(1 + count, max_nodes + 4)
+        basis[0, 0] = (CONSTANT, 1, 0, 1.0, 0.0)
+        basis[1:, :max_nodes] = self.trees
+        terms, ends = np.arange(1, 1 + count), lengths(self.trees)
+        for primitive, constants in ("sub", self.means), ("mul", 1 / self.spreads):
+            basis["kind"][terms, ends], basis["span"][terms, ends] = CONSTANT, 1
+            basis["scale"][terms, ends] = constants
+            basis["kind"][terms, ends + 1], basis["span"][terms, ends + 1] = (
+                KINDS[primitive],
+                ends + 2,
+            )
+            ends = ends + 2
+        return basis
+
+
+def model_size(nodes: NDArray[np.int64], active: NDArray[np.bool_]) -> int:
+    """Nodes, weights and biases. One class needs no bias, and those without weights can share it."""
+    biases = max(1, min(int(active.any(axis=1).sum()), len(active) - 1))
+    return int(nodes[active.any(axis=0)].sum() + active.sum()) + biases

@@ -1,0 +1,73 @@
+"""A run's folder: whether it may be used, and the settings that a resumed run must keep."""
+
+import itertools
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from parallelgp.config import flag, is_launch_setting, parse_settings
+from parallelgp.engine.checkpoint import Checkpoint, read_checkpoint
+from parallelgp.errors import InputError
+from parallelgp.files import CHECKPOINT_FILE, DRAFT_SUFFIX, RUN_FILES, SUMMARY_FILE
+
+
+def find_checkpoint(folder: Path | None, resume: bool) -> Checkpoint | None:
+    """None if the run starts afresh, which it may only where no other has been."""
+    if folder is None:
+        if resume:
+            raise InputError("--resume needs --out, the folder of the run")
+        return None
+    used = [name for name in RUN_FILES if (folder / name).exists()]
+    if not used:
+        return None
+    if CHECKPOINT_FILE not in used:
+        raise InputError(f"{folder} has a {used[0]} but no checkpoint; choose another --out")
+    if not resume:
+        raise InputError(f"{folder} already holds a run; add --resume, or choose another --out")
+    return read_checkpoint(folder / CHECKPOINT_FILE)
+
+
+def resumed_settings(given: dict[str, Any], checkpoint: Checkpoint) -> dict[str, Any]:
+    stored = parse_settings(checkpoint.settings)
+    for name, value in given.items():
+        # The data's fingerprint covers the target, however it is named. No test file decides a model.
+        another_test_file = name == "test" and type(value) is type(stored[name]) is str
+        if is_launch_setting(name) or name == "target" or another_test_file:
+            continue
+        if value != stored.get(name):
+            was = f"{flag(name)} {stored[name]}" if name in stored else f"no {flag(name)}"
+            raise InputError(f"cannot resume with {flag(name)} {value}: the run began with {was}")
+    return stored | given
+
+
+def make_folder(folder: Path | None, data: Path) -> Path:
+    """By default, a new one under runs/. Drafts that a killed run left behind are removed."""
+    try:
+        if folder is not None:
+            folder.mkdir(parents=True, exist_ok=True)
+            for name in RUN_FILES:
+                for draft in folder.glob(f".{name}.*{DRAFT_SUFFIX}"):
+                    draft.unlink()
+            return folder
+        stem = f"{data.name.partition('.')[0]}-{time.strftime('%Y%m%d-%H%M%S')}"
+        Path("runs").mkdir(exist_ok=True)
+        for attempt in itertools.count(1):
+            new = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
+            try:
+                new.mkdir()
+            except FileExistsError:
+                continue
+            return new
+    except OSError as error:
+        raise InputError(f"cannot make the folder {error.filename}: {error.strerror}") from None
+    raise AssertionError
+
+
+def is_complete(folder: Path) -> bool:
+    """The summary is written last, so a finished one vouches for the other files."""
+    try:
+        finished = json.loads((folder / SUMMARY_FILE).read_bytes())["finished"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+    return finished is True and all((folder / name).exists() for name in RUN_FILES)

@@ -1,0 +1,89 @@
+"""A run's figures, as `summary.json` stores them."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from parallelgp.config import Settings
+from parallelgp.engine.search import State
+from parallelgp.engine.stopping import Ending
+from parallelgp.metrics import Counts, accuracy, balanced_accuracy, recalls
+from parallelgp.model.model import Label, Model
+from parallelgp.training.dataset import Description
+
+
+@dataclass(frozen=True)
+class Summary:
+    rows: int
+    training_rows: int
+    features: int
+    target: str
+    classes: tuple[Label, ...]
+    size: int
+    generations: int
+    evaluations: int
+    node_rows: int
+    ranks: int
+    shards: int
+    threads: int
+    search_seconds: float
+    settings: dict[str, Any]
+    notes: tuple[str, ...]
+    finished: bool = False
+    ending: str | None = None
+    """None while the run goes on."""
+    training_accuracy: float | None = None
+    test_rows: int | None = None
+    test_accuracy: float | None = None
+    test_balanced_accuracy: float | None = None
+    test_majority_rate: float | None = None
+    """The accuracy of always answering with the commonest training class."""
+    test_recalls: list[float | None] | None = None
+    test_confusion: list[list[int]] | None = None
+    """Rows by true class, then labels unseen in training; columns by predicted class."""
+
+    def with_ending(self, ending: Ending | None, confusions: Counts | None) -> Summary:
+        result = replace(self, finished=ending is Ending.FINISHED, ending=ending and ending.value)
+        if confusions is None:
+            return result
+        training, test = confusions
+        result = replace(result, training_accuracy=accuracy(training), test_rows=int(test.sum()))
+        if not test.any():
+            return result
+        return replace(
+            result,
+            test_accuracy=accuracy(test),
+            test_balanced_accuracy=balanced_accuracy(test),
+            test_majority_rate=float(test[training.sum(axis=1).argmax()].sum() / test.sum()),
+            test_recalls=[None if math.isnan(r) else r for r in recalls(test).tolist()],
+            test_confusion=test.tolist(),
+        )
+
+    def to_json(self) -> bytes:
+        lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in asdict(self).items())
+        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def summarise_run(
+    data: Description, settings: Settings, ranks: int, state: State, model: Model, seconds: float
+) -> Summary:
+    return Summary(
+        rows=data.n_rows,
+        training_rows=data.n_training,
+        features=len(data.schema.columns),
+        target=model.target,
+        classes=model.classes,
+        size=model.size,
+        generations=state.generation,
+        evaluations=state.evaluations,
+        node_rows=state.node_rows,
+        ranks=ranks,
+        shards=settings.shards,
+        threads=settings.threads,
+        search_seconds=round(seconds, 4),
+        settings=settings.deciding(),
+        notes=data.notes,
+    )

@@ -1,0 +1,33 @@
+"""A search on prepared data, from its first generation or a checkpoint to a model."""
+
+import time
+
+from parallelgp.config import Settings
+from parallelgp.engine.search import Search, State
+from parallelgp.errors import SharedInputError, suggestion
+from parallelgp.expression.primitives import PRIMITIVES
+from parallelgp.methods import load_method, make_method
+from parallelgp.model.model import Model
+from parallelgp.training.dataset import Dataset
+
+
+class Trainer:
+    """Every rank makes one, together."""
+
+    def __init__(self, dataset: Dataset, settings: Settings, saved: State | None = None) -> None:
+        for name in settings.primitives:
+            if name not in PRIMITIVES:
+                raise SharedInputError(
+                    f"there is no primitive {name!r}; {suggestion(name, PRIMITIVES)}"
+                )
+        layout = dataset.problem.layout
+        with layout.node.root_first():  # one rank compiles, and the others load its cache
+            load_method(settings.method)
+        layout.world.barrier()
+        self.began = time.monotonic()
+        self.method = make_method(dataset.problem, settings)
+        self.search = Search(self.method, settings, layout, saved)
+
+    def model(self) -> Model:
+        """The best so far. Only the root has the rows to finish it on."""
+        return self.method.finish(self.search.shared)

@@ -1,0 +1,56 @@
+"""Speedup of a fixed job on more ranks, by islands and by shards. Times are `search_seconds`."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from benchmarking import Row, make_parser, run_training, show, synthetic_table, write_csv
+
+TARGET_EFFICIENCY = 0.9
+
+
+def study(data: Path, ranks: list[int], generations: int, repeats: int) -> list[Row]:
+    job = [data, "--islands", max(ranks), "--generations", generations, "--sample", "all"]
+    plans = [("one rank", 1, 1)]
+    plans += [(case, n, shards) for n in ranks for case, shards in (("islands", 1), ("shards", n))]
+    rounds = [
+        [run_training(n, *job, "--shards", shards) for _, n, shards in plans]
+        for _ in range(repeats)
+    ]
+    if len({run["model"] for runs in rounds for run in runs}) != 1:
+        raise AssertionError("the runs did not do the same work: their models differ")
+    serial, *times = (
+        min(run["search_seconds"] for run in runs) for runs in zip(*rounds, strict=True)
+    )
+    return [
+        {
+            "case": f"{n} ranks, by {case}",
+            "rows": rounds[0][0]["rows"],
+            "ours": seconds,
+            "peer": serial,
+            "ratio": serial / seconds,
+            "target": TARGET_EFFICIENCY * n,
+            "efficiency": serial / seconds / n,
+        }
+        for (case, n, _), seconds in zip(plans[1:], times, strict=True)
+    ]
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    powers = [2**power for power in range(1, max(2, (os.cpu_count() or 2).bit_length()))]
+    parser.add_argument("--ranks", type=int, nargs="+", default=powers)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--generations", type=int, default=36)
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        data = write_csv(Path(folder, "table.csv"), *synthetic_table(arguments.rows, 20, 3))
+        rows = study(data, arguments.ranks, arguments.generations, arguments.repeats)
+    show(
+        rows, "Seconds (peer: one rank), best of the repeats; ratio is the speedup", arguments.json
+    )
+
+
+if __name__ == "__main__":
+    main()
