@@ -28,7 +28,11 @@ def take(arrays: Arrays, individuals: NDArray[np.int64]) -> Arrays:
 
 
 def join(parts: Sequence[Arrays]) -> Arrays:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    """As bytes, since NumPy would copy records a field at a time, 20 times more slowly."""
+    return {
+        name: np.concatenate([part[name].view(np.uint8) for part in parts]).view(first.dtype)
+        for name, first in parts[0].items()
+    }
 
 
 def count(arrays: Arrays) -> int:
