@@ -70,7 +70,7 @@ def comparison(
 ) -> Row:
     """For figures in which more is better."""
     ratio = ours / peer if peer else None
-    return dict(case=case, rows=rows, ours=ours, peer=peer, ratio=ratio, target=target) | more
+    return dict(case=case, rows=rows, ours=ours, peer=peer, ratio=ratio, target=target, **more)
 
 
 def show(rows: Sequence[Row], title: str, as_json: bool) -> None:

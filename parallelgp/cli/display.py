@@ -87,9 +87,8 @@ def print_result(job: Job, result: Result) -> None:
 
 def print_scores(summary: Summary) -> None:
     if not summary.test_recalls or not summary.test_confusion:
-        print(
-            f"No rows were held out. Training accuracy, which flatters: {summary.training_accuracy:.2%}"
-        )
+        accuracy = summary.training_accuracy
+        print(f"No rows were held out. Training accuracy, which flatters: {accuracy:.2%}")
         return
     print(
         f"Held-out accuracy: {summary.test_accuracy:.2%} on {_count(summary.test_rows or 0, 'row')}"

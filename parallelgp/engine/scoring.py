@@ -5,9 +5,7 @@ import numpy as np
 from parallelgp.engine.method import Arrays, Method, count
 from parallelgp.parallel.layout import Layout, share
 
-COST_PER_THREAD = (
-    500_000  # with fewer node-rows than this, waking a thread costs more than it saves
-)
+COST_PER_THREAD = 500_000  # with fewer node-rows, waking a thread costs more than it saves
 
 
 class Scorer:

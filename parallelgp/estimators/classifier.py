@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,7 @@ class GPClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> GPClassifier:
         started, given = time.monotonic(), self._given_settings()
         examples, keep = read_fit_inputs(self, X, y, sample_weight)
-        settings = Settings(**{"keep": keep, "test": 0.0} | given)
+        settings = replace(Settings(keep=keep, test=0.0), **given)
         dataset = prepare(lambda: examples, settings, Layout(Group(), threads=settings.threads))
         trainer = Trainer(dataset, settings)
         run_search(trainer.search, started)

@@ -59,7 +59,7 @@ def read_new_rows(estimator: Any, X: Any) -> Table:
     model = estimator.model_
     if hasattr(X, "columns") and not hasattr(estimator, "feature_names_in_"):
         X = X.to_numpy()
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     if not hasattr(X, "columns") and len(shape) == 2 and shape[1] != len(model.columns):
         raise InputError(
             f"X has {shape[1]} features, but {type(estimator).__name__} is expecting"

@@ -18,7 +18,7 @@ class Primitive:
     total: bool = True
     """Whether arguments of ordinary size always give a finite result."""
     scaling: Literal["together", "separately"] | None = None
-    """Whether a positive factor moves through it: f(ka, kb) = k f(a, b), or f(ka, b) = k f(a, b)."""
+    """How a positive factor moves through it: f(ka, kb) = k f(a, b), or f(ka, b) = k f(a, b)."""
 
 
 PRIMITIVES = {

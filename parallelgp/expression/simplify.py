@@ -16,7 +16,7 @@ _MIRRORED |= {"softsign": "softsign", "tanh": "tanh"}
 def simplify_term(
     term: Expression, spreads: Mapping[Input, float]
 ) -> tuple[float, Expression, float]:
-    """(factor, simpler, offset) with term = factor * simpler + offset. A weight absorbs the rest."""
+    """(factor, simpler, offset) with term = factor * simpler + offset. Weights absorb the rest."""
     factor, simpler = _without_factor(_tidy(term))
     if not 1e-150 < abs(factor) < 1e150:  # products of huge or tiny units need their scales
         factor, simpler = 1.0, _tidy(term)

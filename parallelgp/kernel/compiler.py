@@ -4,6 +4,8 @@ import functools
 import hashlib
 import inspect
 import os
+import pickle
+import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -25,10 +27,14 @@ def compiled(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], An
     """Compile now, for exactly these types. The function may call its own file and the kernel."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        users_folder = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(cache_root() / _digest(inspect.getfile(function)))
+        load_or_compile = numba.njit(result(*parameters), cache=True, **_OPTIONS)
+        folder = cache_root() / _digest(inspect.getfile(function))
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            return numba.njit(result(*parameters), cache=True, **_OPTIONS)(function)
+            return load_or_compile(function)
+        except (EOFError, pickle.UnpicklingError):  # a crash or a full disk cut a file short
+            shutil.rmtree(folder, ignore_errors=True)
+            return load_or_compile(function)
         finally:
             numba.config.CACHE_DIR = users_folder
 
@@ -44,8 +50,9 @@ def subroutine(function: Callable[..., Any]) -> Any:
 def _digest(own_file: str) -> str:
     """Names all that the machine code depends on: Numba itself looks only at `own_file`'s date."""
     digest = hashlib.sha256(f"{numba.__version__} {CPU_FEATURES}".encode())
-    for path in (*sorted(Path(__file__).parent.glob("*.py")), primitives.__file__, own_file):
-        digest.update(Path(path).read_bytes())
+    kernel = sorted(Path(__file__).parent.glob("*.py"))
+    for path in (*kernel, Path(primitives.__file__), Path(own_file)):
+        digest.update(path.read_bytes())
     return digest.hexdigest()[:20]
 
 

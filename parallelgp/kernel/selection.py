@@ -23,7 +23,7 @@ def tournaments(fitness: NDArray[np.float64], count: int, entrants: int, key: in
 def fittest_by_niche(
     fitness: NDArray[np.float64], niches: Indices, count: int, room: int
 ) -> Indices:
-    """The `count` fittest, best first, but the first `room` distinct ones of each niche go ahead."""
+    """The `count` fittest, best first; the first `room` distinct ones of each niche go ahead."""
     order = np.argsort(-fitness, kind="stable")
     chosen = np.empty(min(count, len(order)), np.int64)
     table = np.zeros(2 << len(order).bit_length(), np.int64)

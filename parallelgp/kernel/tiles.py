@@ -43,7 +43,7 @@ def to_tiles(columns: NDArray[Any], padding: float | None = None) -> Tiles:
 def write_rows(
     tiles: Tiles, first: int, columns: NDArray[Any], padding: float | None = None
 ) -> None:
-    """Store [column][row] values as the rows from `first` on, and pad the last tile that they reach.
+    """Store [column][row] values as the rows from `first` on, and pad their last tile.
 
     By default spare lanes repeat the last row, so that they overflow only where it does.
     """

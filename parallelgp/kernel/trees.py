@@ -13,7 +13,7 @@ KINDS = {name: CALL + index for index, name in enumerate(PRIMITIVES)}
 ARITY = np.array([0] * CALL + [primitive.arity for primitive in PRIMITIVES.values()])
 
 # A leaf is scale * (column - centre), and a constant is its scale. `span` counts the nodes of the
-# subtree that ends here, so a call's last argument ends just before it, and its first a span sooner.
+# subtree that ends here, so a call's last argument ends just before it, its first a span sooner.
 NODE = np.dtype(
     [("kind", "i2"), ("span", "i2"), ("column", "i4"), ("scale", "f4"), ("centre", "f4")]
 )

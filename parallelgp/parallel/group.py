@@ -142,7 +142,8 @@ class Group:
         self.barrier()
         n_bytes = count * np.dtype(dtype).itemsize
         window = MPI.Win.Allocate_shared(n_bytes if self.is_root else 0, comm=self._comm)
-        return np.frombuffer(window.Shared_query(0)[0], dtype, count)
+        memory: Any = window.Shared_query(0)[0]
+        return np.frombuffer(memory, dtype, count)
 
     @contextmanager
     def together(self) -> Iterator[None]:

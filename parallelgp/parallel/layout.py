@@ -6,7 +6,7 @@ from parallelgp.parallel.threads import Threads
 
 
 def share(count: int, part: int, parts: int) -> range:
-    """One of `parts` consecutive, nearly equal runs of `count` items. Early ones are never empty."""
+    """One of `parts` consecutive, nearly equal runs of `count` items. The longer ones lead."""
     size, larger = divmod(count, parts)
     return range(part * size + min(part, larger), (part + 1) * size + min(part + 1, larger))
 

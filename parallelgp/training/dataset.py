@@ -103,16 +103,16 @@ class _Plan:
         digest = hashlib.sha256(
             repr((sum(fingerprints) % 2**64, examples.target, classes)).encode()
         )
-        digest.update(examples.labels.codes)
-        digest.update(self.weights)
+        digest.update(examples.labels.codes.data)
+        digest.update(self.weights.data)
         notes = [*examples.source.notes, *schema.notes]
-        if unlabelled := np.count_nonzero(examples.labels.codes < 0):
+        if unlabelled := int((examples.labels.codes < 0).sum()):
             notes.append(f"skipped {unlabelled:,} row{'s' * (unlabelled > 1)} without a label")
         scores = (Score(0.0),) * len(classes)
         description = Description(
             schema,
             Model(classes, examples.target, examples.inputs, schema.text_columns, (), scores),
-            np.bincount(codes, self.weights, len(classes)),
+            np.bincount(codes, self.weights, len(classes)).astype(np.float64),
             examples.source.n_rows,
             len(codes),
             digest.hexdigest(),

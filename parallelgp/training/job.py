@@ -49,7 +49,7 @@ class Job:
                 data = data or (Path(checkpoint.data) if checkpoint.data else None)
         given, data, checkpoint = world.broadcast((given, data, checkpoint))
         self.data = data or EXAMPLE
-        self.settings = settings = Settings(**{"islands": world.size} | given)
+        settings = replace(Settings(islands=world.size), **given)
         layout = Layout(world, settings.shards, settings.threads)
         self.dataset = prepare(lambda: read_examples(self.data, settings), settings, layout)
         self.settings = replace(settings, target=self.dataset.description.blank.target)
@@ -59,7 +59,8 @@ class Job:
                     f"cannot resume with {self.data}: the run in {folder} began with other data"
                     " or another target"
                 )
-        self.trainer = Trainer(self.dataset, self.settings, checkpoint and checkpoint.state)
+        saved = checkpoint.state if checkpoint else None
+        self.trainer = Trainer(self.dataset, self.settings, saved)
         self._earlier_seconds = checkpoint.seconds if checkpoint else 0.0
         with world.together():
             self.folder = make_folder(folder, self.data) if world.is_root else Path()

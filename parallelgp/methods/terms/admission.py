@@ -44,7 +44,7 @@ def admit(crew: Crew, head: Head, candidates: Trees, tuning: Tuning, max_size: f
         if not proposal.improve(new_terms, pinned):
             break
         is_in = proposal.active.any(axis=0)
-        kept, trial = np.flatnonzero(is_in), wider.only(is_in[1:])
+        kept, trial = np.flatnonzero(is_in), wider.only(is_in[1:])  # type: ignore[index]
         fit = fit_weights(
             Basis(crew, trial),
             [proposal.weights[:, kept], (weights * proposal.active)[:, kept]],

@@ -34,7 +34,7 @@ class Focus(NamedTuple):
 
 
 def focus_on(crew: Crew, head: Head, sample: int, key: int) -> Focus:
-    """All of this rank's rows or, if `sample` is fewer, a sample that every rank has. Collective."""
+    """All this rank's rows or, if `sample` is fewer, a sample that every rank has. Collective."""
     problem, world = crew.problem, crew.problem.layout.world
     basis, everything = Basis(crew, head), sample >= problem.n_rows
     drawn = (
@@ -81,4 +81,4 @@ def _draw(
         return None
     numbers, rows, targets = map(np.concatenate, zip(*everyone, strict=True))
     order = np.argsort(numbers)
-    return rows[order], targets[order]
+    return rows[order], targets[order]  # type: ignore[return-value]

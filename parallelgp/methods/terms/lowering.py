@@ -65,7 +65,7 @@ def _merge(biases: Floats, weights: Floats) -> Floats:
     """Give no bias to the classes without weights, but for the likeliest if no class has any."""
     idle = ~weights.any(axis=1)
     if idle.all():
-        idle[biases.argmax()] = False
+        idle[biases.argmax()] = False  # type: ignore[index]
     top = biases[idle].max()
     return np.where(idle, 0.0, biases - top - np.log(np.exp(biases[idle] - top).mean()))
 

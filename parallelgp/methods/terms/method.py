@@ -104,7 +104,7 @@ class Terms:
         if self.crew.is_member:
             candidates = self.crew.group.broadcast(nominees and self._candidates(nominees))
             max_size = self.settings.max_size or np.inf
-            head, loss, gain = admit(self.crew, self.head, candidates, self.tuning, max_size)
+            head, loss, gain = admit(self.crew, self.head, candidates, self.tuning, max_size)  # type: ignore[arg-type]
             idle = 0 if gain > self.tuning.node_price + 1e-3 * loss else shared["idle"] + 1
             result = head.arrays() | _scalars(loss=loss, epoch=shared["epoch"] + 1, idle=idle)
         return self.problem.layout.world.broadcast(result)

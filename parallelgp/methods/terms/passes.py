@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from parallelgp.kernel.machine import tree_sums, tree_values
 from parallelgp.kernel.quadratic import Matrices, symmetric, weighted_grams
 from parallelgp.kernel.softmax import LOSS, MISFIT, WEIGHT, softmax_rows
@@ -49,7 +47,7 @@ class Crew:
             return sum(map(work, blocks[1:]), start=work(blocks[0]))
 
         first, *others = self.problem.layout.threads.map(add_blocks, self._blocks)
-        return total(self.group.add(sum(others, start=first)))
+        return total(self.group.add(sum(others, start=first)))  # type: ignore[arg-type]
 
     @property
     def blocks(self) -> list[slice]:

@@ -59,7 +59,7 @@ class Stepwise:
         """Whether any move was made. `pinned` weights stay as they are."""
         before, least = self.active.copy(), 1e-3 + 0.05 * self.costs.weight_price
         was_in = before.any(axis=0)
-        for _ in range(8 * len(was_in)):
+        for _ in range(8 * len(was_in)):  # type: ignore[arg-type]
             room = (self.active.any(axis=0) & ~was_in).sum() < max_new_terms
             value, toggles = self._best_single(pinned, room)
             if value <= least and room:
@@ -87,7 +87,7 @@ class Stepwise:
         values[:, ~is_in & (self._twins[is_in].any(axis=0) | (not room))] = -np.inf
         paying = values > 0
         if np.isfinite(costs.max_size):
-            paying &= active | self._fitting(values, self._spare_size() - costs.nodes * ~is_in)
+            paying &= active | self._fitting(values, self._spare_size() - costs.nodes * ~is_in)  # type: ignore[arg-type]
         stays_in = (active ^ paying).any(axis=0)
         node_prices = costs.node_price * costs.nodes
         by_weight = np.where(paying, values, 0).sum(axis=0) - node_prices * (1 * stays_in - is_in)
@@ -104,7 +104,7 @@ class Stepwise:
         needs_bias = ~active[:, 1:].any(axis=1) & (len(active) > 1)
         order = np.argsort(-np.where(active, -np.inf, values), axis=0, kind="stable")
         fitting = np.zeros_like(active)
-        np.put_along_axis(fitting, order, (1 + needs_bias[order]).cumsum(axis=0) <= room, axis=0)
+        np.put_along_axis(fitting, order, (1 + needs_bias[order]).cumsum(axis=0) <= room, axis=0)  # type: ignore[index]
         return fitting
 
     def _best_swap(self, pinned: Mask) -> tuple[float, Mask]:
