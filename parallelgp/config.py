@@ -29,11 +29,11 @@ def _whole(low: int, high: int) -> Parser:
 
 
 def _as_number(value: Any) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, Real | str):
+        return None
     try:
-        return (
-            None if isinstance(value, bool) or not isinstance(value, Real | str) else float(value)
-        )
-    except ValueError:
+        return float(value)
+    except (ValueError, OverflowError):
         return None
 
 
@@ -57,7 +57,13 @@ def _names(value: Any) -> tuple[str, ...]:
     names = value.split(",") if isinstance(value, str) else value
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
         raise ValueError("names, separated by commas")
-    return tuple(name.strip() for name in names)
+    return tuple(filter(None, map(str.strip, names)))
+
+
+def _some_names(value: Any) -> tuple[str, ...]:
+    if not (names := _names(value)):
+        raise ValueError("at least one name")
+    return names
 
 
 def _column(value: Any) -> str:
@@ -87,8 +93,9 @@ def _class_weight(value: Any) -> str | dict[str, float]:
         return value
     try:
         if isinstance(value, str):
-            value = dict(pair.rsplit("=", 1) for pair in value.split(","))
-        return {str(label).strip(): _amount(weight) for label, weight in value.items()}
+            pairs = (pair.rsplit("=", 1) for pair in value.split(","))
+            value = {label.strip(): weight for label, weight in pairs}
+        return {str(label): _amount(weight) for label, weight in value.items()}
     except (ValueError, AttributeError):
         raise ValueError("'balanced', or labels with weights of 0 or more, as in a=1,b=5") from None
 
@@ -144,7 +151,7 @@ class Settings:
     max_nodes: int = _setting(15, _whole(1, 150), "N", "the most nodes in one term")
     primitives: tuple[str, ...] = _setting(
         ("add", "mul", "min", "max", "hypot", "abs", "relu", "softsign", "bump"),
-        _names,
+        _some_names,
         "NAMES",
         "the operators that terms are built from",
     )
@@ -188,11 +195,17 @@ def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def as_typed(value: Any) -> str:
+    """A setting's value, as it is written after its flag."""
+    if isinstance(value, dict):
+        return ",".join(f"{label}={weight:g}" for label, weight in value.items())
+    return ",".join(value) if isinstance(value, tuple) else str(value)
+
+
 def describe(name: str) -> str:
     """A setting's help, with its default."""
     text, default = SETTINGS[name].metadata["help"], SETTINGS[name].default
-    shown = ",".join(default) if isinstance(default, tuple) else default
-    return str(text) if shown in (None, "") else f"{text} (default: {shown})"
+    return str(text) if default in (None, ()) else f"{text} (default: {as_typed(default)})"
 
 
 def parse_settings(given: Mapping[str, Any], spell: Callable[[str], str] = flag) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """Choosing the command, and turning its failures into one line and an exit status."""
 
 import argparse
+import io
 import os
 import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from parallelgp.errors import BAD_INPUT, FAILED, InputError, suggestion
 
@@ -17,18 +18,27 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see --help)")
 
+    def print_help(self, file: Any = None) -> None:
+        from parallelgp.parallel.launcher import launched_as
+
+        if launched_as()[0] == 0:
+            super().print_help(file)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # nothing here uses it, but its pool is costly
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # BLAS is unused, and its pool is costly
+    if isinstance(sys.stdout, io.TextIOWrapper):  # labels and paths may not fit its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = _parse(sys.argv[1:] if argv is None else argv)
         status: int = arguments.run(arguments)
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # the reader, `head` perhaps, has seen enough
+        from parallelgp.parallel.launcher import joined_world
+
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        joined_world().abort(FAILED)
         return FAILED
     except (Exception, KeyboardInterrupt) as error:
         from parallelgp.parallel.launcher import leave_after

@@ -17,7 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the table (default: the Landsat example)",
     )
     parser.add_argument(
-        "--out", metavar="DIR", type=Path, help="the run's folder (default: a new one under runs/)"
+        "--out",
+        metavar="DIR",
+        type=_folder,
+        help="the run's folder (default: a new one under runs/)",
     )
     parser.add_argument(
         "--resume",
@@ -30,6 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, setting in SETTINGS.items():
         placeholder, text = setting.metadata["placeholder"], describe(name).replace("%", "%%")
         parser.add_argument(flag(name), metavar=placeholder, help=text)
+
+
+def _folder(word: str) -> Path:
+    if not word:  # an unset shell variable, which Path would take for the working folder
+        raise argparse.ArgumentTypeError("the folder's name is empty")
+    return Path(word)
 
 
 def run(arguments: argparse.Namespace) -> int:

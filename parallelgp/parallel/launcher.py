@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 import time
+import warnings
 
 from parallelgp.errors import InputError, SharedInputError
 from parallelgp.parallel.group import Group
@@ -32,7 +33,9 @@ def join_world() -> Group:
     if expected == 1 and "PMIX_RANK" not in os.environ:
         return Group()
     try:
-        from mpi4py import MPI
+        with warnings.catch_warnings():  # a mismatch is reported below, once
+            warnings.filterwarnings("ignore", "suspicious MPI execution environment")
+            from mpi4py import MPI
     except (ImportError, RuntimeError):
         raise InputError(
             f"{expected} ranks were started, but no MPI library was found: load your site's MPI"
@@ -47,17 +50,21 @@ def join_world() -> Group:
     return Group(MPI.COMM_WORLD)
 
 
+def joined_world() -> Group:
+    """All ranks if this one has joined them, or else only itself."""
+    return join_world() if join_world.cache_info().currsize else Group()
+
+
 def leave_after(error: BaseException, message: str, status: int) -> None:
     """Print the message once, and see to it that no rank is left waiting for this one."""
-    joined = join_world.cache_info().currsize > 0
-    world = join_world() if joined else Group()
-    rank = world.rank if joined else launched_as()[0]
+    world = joined_world()
+    rank = world.rank if world.size > 1 else launched_as()[0]
     # Before they join, all ranks have seen the same things, and so meet the same error.
     on_all_ranks = isinstance(error, SharedInputError) or world.size == 1
     if rank == 0 or not on_all_ranks:
         where = "" if on_all_ranks else f" on rank {rank}"
         print(f"parallelgp: error{where}: {message}", file=sys.stderr, flush=True)
-    elif not joined:
+    elif world.size == 1:
         time.sleep(1)  # some launchers end the job when a rank fails, before the root has spoken
     if on_all_ranks:
         world.barrier()

@@ -1,5 +1,6 @@
 """A labelled table as the root first sees it: inputs still unread, labels and weights known."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +33,8 @@ class Examples:
 
 def read_examples(path: Path, settings: Settings) -> Examples:
     source = open_source(path)
+    if isinstance(settings.test, str) and os.path.realpath(settings.test) == os.path.realpath(path):
+        raise InputError(f"--test {path} is the training data; give another file, or a fraction")
     target = find_target(source.names, settings.target)
     labels = encode_labels(_read_text(source, target), target)
     if settings.sample_weight is None:
@@ -63,6 +66,7 @@ def training_weights(
     """A weight for each training row. They average 1, so that prices keep their meaning."""
     codes, classes = examples.labels.codes[is_training], examples.labels.classes
     weights = np.ones(len(codes)) if examples.weights is None else examples.weights[is_training]
+    weights = _at_most_one(weights)
     if isinstance(class_weight, dict):
         names = [str(label) for label in classes]
         for label in class_weight:
@@ -70,13 +74,19 @@ def training_weights(
                 raise InputError(
                     f"there is no class {label!r} to weigh; {suggestion(label, names)}"
                 )
-        weights = weights * np.array([class_weight.get(name, 1.0) for name in names])[codes]
+        factors = np.array([class_weight.get(name, 1.0) for name in names])
+        weights = weights * _at_most_one(factors)[codes]
     totals = np.bincount(codes, weights, len(classes))
     if np.count_nonzero(totals) < 2:
         raise InputError("the weights are zero for all but at most one class; two must count")
     if class_weight == "balanced":
         weights = weights / np.where(totals > 0, totals, 1)[codes]
     return (weights / weights.mean()).astype(np.float32)
+
+
+def _at_most_one(weights: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Only their ratios matter, and huge ones would overflow when added."""
+    return weights / (weights.max() or 1)
 
 
 def _read_text(source: Source, name: str) -> Text:

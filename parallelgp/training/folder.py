@@ -1,15 +1,17 @@
 """A run's folder: whether it may be used, and the settings that a resumed run must keep."""
 
-import itertools
 import json
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
-from parallelgp.config import flag, is_launch_setting, parse_settings
+from parallelgp.config import as_typed, flag, is_launch_setting, parse_settings
 from parallelgp.engine.checkpoint import Checkpoint, read_checkpoint
 from parallelgp.errors import InputError
 from parallelgp.files import CHECKPOINT_FILE, DRAFT_SUFFIX, RUN_FILES, SUMMARY_FILE
+
+RUNS = Path("runs")
 
 
 def find_checkpoint(folder: Path | None, resume: bool) -> Checkpoint | None:
@@ -18,7 +20,10 @@ def find_checkpoint(folder: Path | None, resume: bool) -> Checkpoint | None:
         if resume:
             raise InputError("--resume needs --out, the folder of the run")
         return None
-    used = [name for name in RUN_FILES if (folder / name).exists()]
+    try:
+        used = [name for name in RUN_FILES if (folder / name).exists()]
+    except OSError as error:
+        raise InputError(f"cannot use the folder {folder}: {error.strerror}") from None
     if not used:
         return None
     if CHECKPOINT_FILE not in used:
@@ -36,32 +41,26 @@ def resumed_settings(given: dict[str, Any], checkpoint: Checkpoint) -> dict[str,
         if is_launch_setting(name) or name == "target" or another_test_file:
             continue
         if value != stored.get(name):
-            was = f"{flag(name)} {stored[name]}" if name in stored else f"no {flag(name)}"
-            raise InputError(f"cannot resume with {flag(name)} {value}: the run began with {was}")
+            now, was = _spell(name, value), _spell(name, stored.get(name))
+            raise InputError(f"cannot resume with {now}: the run began with {was}")
     return stored | given
 
 
 def make_folder(folder: Path | None, data: Path) -> Path:
     """By default, a new one under runs/. Drafts that a killed run left behind are removed."""
     try:
-        if folder is not None:
+        if folder is None:
+            return _new_folder(f"{data.name.partition('.')[0]}-{time.strftime('%Y%m%d-%H%M%S')}")
+        if not is_complete(folder):  # a finished run is only read
             folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
             for name in RUN_FILES:
                 for draft in folder.glob(f".{name}.*{DRAFT_SUFFIX}"):
                     draft.unlink()
-            return folder
-        stem = f"{data.name.partition('.')[0]}-{time.strftime('%Y%m%d-%H%M%S')}"
-        Path("runs").mkdir(exist_ok=True)
-        for attempt in itertools.count(1):
-            new = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
-            try:
-                new.mkdir()
-            except FileExistsError:
-                continue
-            return new
+        return folder
     except OSError as error:
-        raise InputError(f"cannot make the folder {error.filename}: {error.strerror}") from None
-    raise AssertionError
+        reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(f"cannot write in {folder or RUNS}: {reason}") from None
 
 
 def is_complete(folder: Path) -> bool:
@@ -71,3 +70,19 @@ def is_complete(folder: Path) -> bool:
     except (OSError, ValueError, KeyError, TypeError):
         return False
     return finished is True and all((folder / name).exists() for name in RUN_FILES)
+
+
+def _new_folder(stem: str) -> Path:
+    RUNS.mkdir(exist_ok=True)
+    folder, attempt = RUNS / stem, 1
+    while True:
+        try:
+            folder.mkdir()
+            return folder
+        except FileExistsError:
+            attempt += 1
+            folder = RUNS / f"{stem}-{attempt}"
+
+
+def _spell(name: str, value: Any) -> str:
+    return f"no {flag(name)}" if value in (None, ()) else f"{flag(name)} {as_typed(value)}"

@@ -47,7 +47,7 @@ class Crew:
             return sum(map(work, blocks[1:]), start=work(blocks[0]))
 
         first, *others = self.problem.layout.threads.map(add_blocks, self._blocks)
-        return total(self.group.add(sum(others, start=first)))  # type: ignore[arg-type]
+        return total(self.group.add(sum(others, start=first)))
 
     @property
     def blocks(self) -> list[slice]:
