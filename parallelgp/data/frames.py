@@ -56,6 +56,8 @@ class FrameSource:
 
 def as_source(data: Any, names: Sequence[str] | None = None) -> Source:
     """`names` is for data whose columns have none of their own. It defaults to x0, x1, ..."""
+    if hasattr(type(data), "toarray"):
+        raise InputError("sparse data is not supported; convert it with .toarray()")
     if isinstance(data, np.ndarray) and data.dtype.names:
         data = {name: data[name] for name in data.dtype.names}
     if isinstance(data, Mapping):
@@ -87,8 +89,6 @@ def _from_mapping(data: Mapping[Any, Any]) -> Source:
 
 
 def _from_rows(data: Any, names: Sequence[str] | None) -> Source:
-    if hasattr(data, "toarray"):
-        raise InputError("sparse data is not supported; convert it with .toarray()")
     matrix: NDArray[Any] = as_array(data)
     if matrix.ndim != 2:
         raise InputError(

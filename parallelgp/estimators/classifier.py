@@ -73,9 +73,11 @@ class GPClassifier(ClassifierMixin, BaseEstimator):
                 setattr(self, name, value)
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> GPClassifier:
-        started, given = time.monotonic(), self._given_settings()
+        started = time.monotonic()
+        self.__dict__.pop("model_", None)  # a failed fit must not pair it with the new classes
         examples, keep = read_fit_inputs(self, X, y, sample_weight)
-        settings = replace(Settings(keep=keep, test=0.0), **given)
+        settings = Settings(test=0.0, **self._given_settings())
+        settings = replace(settings, keep=(*settings.keep, *keep))
         dataset = prepare(lambda: examples, settings, Layout(Group(), threads=settings.threads))
         trainer = Trainer(dataset, settings)
         run_search(trainer.search, started)
@@ -100,6 +102,9 @@ class GPClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         write_atomically(Path(path), model_bytes(self.model_))
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
@@ -111,4 +116,7 @@ class GPClassifier(ClassifierMixin, BaseEstimator):
         if seed is not None and not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
         given |= {"seed": seed, "threads": None if n_jobs is None else effective_n_jobs(n_jobs)}
+        if isinstance(weights := self.class_weight, Mapping):  # the key 1 names the class 1.0 too
+            classes = {label: label for label in self.classes_.tolist()}
+            given["class_weight"] = {classes.get(key, key): weights[key] for key in weights}
         return parse_settings(given, spell=lambda name: _PARAMETER_NAMES.get(name, name))

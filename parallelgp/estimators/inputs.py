@@ -23,15 +23,16 @@ def read_fit_inputs(
         raise InputError(
             f"{type(estimator).__name__} requires y to be passed, but the target y is None"
         )
-    source, target = as_source(X), getattr(y, "name", None)
+    source, name = as_source(X), getattr(y, "name", None)
+    target = name if isinstance(name, str) and name else "y"
     names = tuple(source.names)
     if not names:
         raise InputError(
             f"X has 0 feature(s) (shape=({source.n_rows}, 0)) while a minimum of 1 is required."
         )
     labels = column_or_1d(y, warn=True)
-    if labels.dtype == object and any(label is None or label != label for label in set(labels)):
-        raise InputError("y has missing labels; drop those rows")
+    if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
+        raise InputError("y has missing labels, or labels that are not text among those that are")
     check_classification_targets(labels)
     weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
     check_consistent_length(range(source.n_rows), labels, weights)
@@ -49,13 +50,13 @@ def read_fit_inputs(
         estimator.feature_names_in_ = np.array(names, object)
     plain = tuple(c if isinstance(c, str | int | float) else str(c) for c in classes.tolist())
     encoded = Labels(plain, codes.astype(np.int32))
-    examples = Examples(source, names, target if isinstance(target, str) else "y", encoded, weights)
+    examples = Examples(source, names, target, encoded, weights)
     return examples, () if is_named else source.read(names, slice(0, 0)).numeric_names
 
 
 def read_new_rows(estimator: Any, X: Any) -> Table:
     """Named columns are matched by name, and others by position."""
-    check_is_fitted(estimator, "model_")
+    check_is_fitted(estimator)
     model = estimator.model_
     if hasattr(X, "columns") and not hasattr(estimator, "feature_names_in_"):
         X = X.to_numpy()
