@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import pytest
+
+from parallelgp.config import SETTINGS, Settings, as_typed, flag, parse_settings, read_config
+from parallelgp.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("seed", "12", 12),
+        ("test", "0.1", 0.1),
+        ("sample", "all", "all"),
+        ("keep", "a, b c,", ("a", "b c")),
+        ("class_weight", "a=b=2, c=0.5", {"a=b": 2.0, "c": 0.5}),
+    ],
+)
+def test_text_and_values_mean_the_same(name, text, value):
+    for given in text, value, as_typed(value):
+        assert parse_settings({name: given}) == {name: value}
+
+
+def test_the_defaults_are_valid():
+    defaults = Settings().deciding()
+    assert Settings(**parse_settings(defaults)) == Settings()
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_values_of_the_wrong_kind_are_refused_by_name(name):
+    for value in True, [1], {"a": []}, -1.5:
+        with pytest.raises(InputError, match=f"^{flag(name)} must be"):
+            parse_settings({name: value})
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("iland = 2", "did you mean 'islands'"),
+        ("primitives = []", "at least one"),
+        (f"price = {10**400}", "price in .* must be a number"),
+    ],
+    ids=["name", "empty", "huge"],
+)
+def test_mistakes_in_a_file_are_named(text, complaint, tmp_path):
+    (tmp_path / "run.toml").write_text(text)
+    with pytest.raises(InputError, match=complaint):
+        read_config(tmp_path / "run.toml")
+
+
+def test_the_manual_lists_every_setting():
+    manual = (Path(__file__).parents[1] / "docs/running.md").read_text()
+    assert [name for name in SETTINGS if f"| `{flag(name)} " not in manual] == []
