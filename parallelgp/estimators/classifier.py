@@ -22,7 +22,6 @@ from parallelgp.estimators.inputs import read_fit_inputs, read_new_rows
 from parallelgp.files import write_atomically
 from parallelgp.model.storage import model_bytes
 from parallelgp.parallel.group import Group
-from parallelgp.parallel.layout import Layout
 from parallelgp.training.dataset import prepare
 from parallelgp.training.trainer import Trainer
 
@@ -78,7 +77,7 @@ class GPClassifier(ClassifierMixin, BaseEstimator):
         examples, keep = read_fit_inputs(self, X, y, sample_weight)
         settings = Settings(test=0.0, **self._given_settings())
         settings = replace(settings, keep=(*settings.keep, *keep))
-        dataset = prepare(lambda: examples, settings, Layout(Group(), threads=settings.threads))
+        dataset = prepare(lambda: examples, settings, Group())
         trainer = Trainer(dataset, settings)
         run_search(trainer.search, started)
         self.model_ = trainer.model()

@@ -19,6 +19,7 @@ from parallelgp.kernel.tiles import empty_tiles, tile_count
 from parallelgp.methods.problem import Labelled, Problem
 from parallelgp.metrics import Counts, confusion
 from parallelgp.model.model import Model, Score
+from parallelgp.parallel.group import Group
 from parallelgp.parallel.layout import Layout
 from parallelgp.training.examples import Examples, read_test_file, training_weights
 from parallelgp.training.shards import Shard, Survey, training_rows_of
@@ -121,9 +122,9 @@ class _Plan:
         return description, Labelled(pilot, codes[self.pilot], self.weights[self.pilot])
 
 
-def prepare(load: Callable[[], Examples], settings: Settings, layout: Layout) -> Dataset:
+def prepare(load: Callable[[], Examples], settings: Settings, world: Group) -> Dataset:
     """Only the root calls `load`. Collective."""
-    world = layout.world
+    layout = Layout(world, settings.shards, settings.threads)
     is_reader = layout.same_rows.is_root
     readers = world.gather(layout.shard if is_reader else None)
     shards, plan = [], None

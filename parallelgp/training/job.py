@@ -16,7 +16,6 @@ from parallelgp.metrics import Counts
 from parallelgp.model.model import Model
 from parallelgp.model.storage import model_bytes
 from parallelgp.parallel.group import Group
-from parallelgp.parallel.layout import Layout
 from parallelgp.training.dataset import prepare
 from parallelgp.training.examples import read_examples
 from parallelgp.training.folder import find_checkpoint, is_complete, make_folder, resumed_settings
@@ -50,9 +49,9 @@ class Job:
         given, data, checkpoint = world.broadcast((given, data, checkpoint))
         self.data = data or EXAMPLE
         settings = replace(Settings(islands=world.size), **given)
-        layout = Layout(world, settings.shards, settings.threads)
-        self.dataset = prepare(lambda: read_examples(self.data, settings), settings, layout)
-        self.settings = replace(settings, target=self.dataset.description.blank.target)
+        self.dataset = prepare(lambda: read_examples(self.data, settings), settings, world)
+        target, shards = self.dataset.description.blank.target, self.dataset.problem.layout.shards
+        self.settings = replace(settings, target=target, shards=shards)
         with world.together():
             if checkpoint and checkpoint.fingerprint != self.dataset.description.fingerprint:
                 raise InputError(

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,7 +8,6 @@ from parallelgp.data.frames import as_source
 from parallelgp.data.labels import Labels
 from parallelgp.kernel.tiles import CHUNK
 from parallelgp.parallel.group import Group
-from parallelgp.parallel.layout import Layout
 from parallelgp.training import shards
 from parallelgp.training.dataset import prepare
 from parallelgp.training.examples import Examples, training_weights
@@ -30,11 +31,11 @@ def rows_of(problem):
 
 @pytest.mark.parametrize("n_rows", [2 * CHUNK, 8 * CHUNK])
 def test_shards_hold_each_training_row_once(world, n_rows, monkeypatch):
-    whole = prepare(lambda: examples_of(n_rows), SETTINGS, Layout(Group()))
+    whole = prepare(lambda: examples_of(n_rows), SETTINGS, Group())
     monkeypatch.setattr(shards, "BLOCK_CELLS", 1)
     for count in shard_counts(world):
-        layout = Layout(world, count)
-        part = prepare(lambda: examples_of(n_rows), SETTINGS, layout)
+        part = prepare(lambda: examples_of(n_rows), replace(SETTINGS, shards=count), world)
+        layout = part.problem.layout
         assert part.description.fingerprint == whole.description.fingerprint
         mine = rows_of(part.problem) if part.problem.rows else rows_of(whole.problem)[:, :0]
         pieces = layout.shard_group.broadcast(layout.shard_group.gather(mine))
@@ -43,14 +44,16 @@ def test_shards_hold_each_training_row_once(world, n_rows, monkeypatch):
 
 
 def test_each_rank_evaluates_only_its_own_rows(world):
-    def first_generation(layout):
-        dataset = prepare(lambda: examples_of(8 * CHUNK), SETTINGS, layout)
+    def first_generation(group):
+        dataset = prepare(
+            lambda: examples_of(8 * CHUNK), replace(SETTINGS, shards=group.size), group
+        )
         search = Trainer(dataset, SETTINGS).search
         search.advance()
         return search, dataset.problem
 
-    alone, whole = first_generation(Layout(Group()))
-    search, part = first_generation(Layout(world, world.size))
+    alone, whole = first_generation(Group())
+    search, part = first_generation(world)
     assert search.score.node_rows * whole.n_rows == alone.score.node_rows * len(part.rows) > 0
     assert np.array_equal(search.islands[0]["fitness"], alone.islands[0]["fitness"])
 
