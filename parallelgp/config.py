@@ -161,8 +161,12 @@ class Settings:
         "NATS",
         "the log loss that each node must remove (default: from the data's shape)",
     )
-    shards: int = _setting(
-        1, _whole(1, 2**20), "N", "ranks in each group that splits the rows", launch=True
+    shards: int | None = _setting(
+        None,
+        _whole(1, 2**20),
+        "N",
+        "ranks in each group that splits the rows (default: from the data's size and the nodes)",
+        launch=True,
     )
     threads: int = _setting(1, _whole(1, 2**10), "N", "cores that each rank uses", launch=True)
     time_limit: float | None = _setting(

@@ -31,7 +31,7 @@ def print_start(job: Job) -> None:
         print(f"  note: {note}")
     print(
         f"Search: {_count(search.n_islands, 'island')} of {settings.population:,}"
-        f" on {_count(job.world.size, 'rank')}, {_count(settings.shards, 'shard')},"
+        f" on {_count(job.world.size, 'rank')}, {_count(search.layout.shards, 'shard')},"
         f" seed {settings.seed}, in {job.folder}"
     )
     if search.generation:

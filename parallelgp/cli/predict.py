@@ -6,7 +6,8 @@ import argparse
 import io
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,13 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from parallelgp.data.sources import open_source
+    from parallelgp.data.sources import file_of, open_source, read_in_blocks
     from parallelgp.model.storage import load_model, model_file
 
     model = load_model(arguments.model)
-    check_destination(arguments.out, model_file(arguments.model), arguments.data)
+    check_destination(arguments.out, model_file(arguments.model), file_of(arguments.data))
     source = open_source(arguments.data)
-    table = model.read(source)
+    tables = read_in_blocks(source, model.read)
+    first = next(tables)  # most bad input shows here, before anything is printed
     notes = list(source.notes)
     if guarded := [label for label in map(str, model.classes) if spreadsheet_safe(label) != label]:
         notes.append(
@@ -43,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
-    deliver(arguments.out, _csv_chunks(model, table))
+    deliver(arguments.out, _csv_chunks(model, chain([first], tables)))
     return 0
 
 
@@ -53,7 +55,7 @@ def spreadsheet_safe(label: str) -> str:
     return f"'{label}" if is_formula else label
 
 
-def _csv_chunks(model: Model, table: Table) -> Iterator[bytes]:
+def _csv_chunks(model: Model, tables: Iterable[Table]) -> Iterator[bytes]:
     import polars as pl
 
     from parallelgp.model import rule
@@ -61,10 +63,15 @@ def _csv_chunks(model: Model, table: Table) -> Iterator[bytes]:
     labels = pl.Series("prediction", [spreadsheet_safe(str(label)) for label in model.classes])
     headings = [f"p_{label}" for label in model.classes]
     step = max(1, CHUNK_CELLS // len(headings))
-    for start in range(0, table.n_rows, step):
-        scores = model.class_scores(table.take(slice(start, start + step))).T
+    parts = (
+        table.take(slice(start, start + step))
+        for table in tables
+        for start in range(0, table.n_rows, step)
+    )
+    for index, part in enumerate(parts):
+        scores = model.class_scores(part).T
         probabilities = map(pl.Series, headings, rule.softmax(scores))
         frame = pl.DataFrame([labels.gather(rule.winners(scores)), *probabilities])
         chunk = io.BytesIO()
-        frame.write_csv(chunk, include_header=start == 0)
+        frame.write_csv(chunk, include_header=index == 0)
         yield chunk.getvalue()

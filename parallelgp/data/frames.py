@@ -23,6 +23,7 @@ class FrameSource:
     column_at: Callable[[int], Any]  # lazy, so that columns nobody reads cost nothing
     clean: bool = False  # every column is known to be floats with no infinity
     notes: tuple[str, ...] = ()
+    on_disk = False
 
     @property
     def names(self) -> Sequence[str]:

@@ -42,11 +42,15 @@ def find_target(names: Sequence[str], target: str | None) -> str:
 
 
 def encode_labels(column: Text, name: str) -> Labels:
-    counts = column.counts()
+    classes = find_classes(column.counts(), name)
+    return Labels(classes, match_labels(column, classes))
+
+
+def find_classes(counts: Mapping[str, int], name: str) -> tuple[Label, ...]:
+    """From the number of rows with each label."""
     _check_classes(counts, f"the target {name!r}")
     integers = all(_CANONICAL_INTEGER.fullmatch(label) for label in counts)
-    classes: tuple[Label, ...] = tuple(sorted(map(int, counts)) if integers else sorted(counts))
-    return Labels(classes, match_labels(column, classes))
+    return tuple(sorted(map(int, counts)) if integers else sorted(counts))
 
 
 def match_labels(column: Text, classes: Sequence[Label]) -> NDArray[np.int32]:

@@ -5,6 +5,7 @@ from parallelgp.errors import InputError
 MAX_COLUMNS = 200_000
 MAX_CLASSES = 1_000
 MAX_CATEGORIES = 500_000  # over all text columns
+COUNTED_CATEGORIES = 100_000  # a column with more is judged by a sample of its rows
 CATEGORIES_PER_COLUMN = 100  # the rarer ones get no feature
 
 

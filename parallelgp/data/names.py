@@ -25,3 +25,13 @@ def locate(names: Iterable[str], positions: Mapping[str, int], owner: str) -> di
     except KeyError as error:
         name = error.args[0]
         raise InputError(f"{owner} has no column {name!r}; {suggestion(name, positions)}") from None
+
+
+def numbered_names(width: int) -> list[str]:
+    """For a file that names no columns."""
+    return [f"x{position + 1}" for position in range(width)]
+
+
+def list_briefly(values: Sequence[str]) -> str:
+    more = f" and {len(values) - 3:,} more" if len(values) > 3 else ""
+    return ", ".join(map(repr, values[:3])) + more

@@ -1,17 +1,18 @@
 """The features that a table offers the search, and their values as float32."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from parallelgp.data.inputs import read_inputs
 from parallelgp.data.limits import CATEGORIES_PER_COLUMN, MAX_CATEGORIES, check_limit
 from parallelgp.data.scaling import centres_and_spreads
-from parallelgp.data.screening import left_out
-from parallelgp.data.spelling import find_slip
+from parallelgp.data.screening import distinct, left_out
+from parallelgp.data.spelling import DOUBTFUL_CODES, find_slip
 from parallelgp.data.summary import Summary
-from parallelgp.data.table import Column, Table, Text
+from parallelgp.data.table import Column, Source, Table, Text
 from parallelgp.expression.nodes import Equals, Input, Missing, Number
 
 LARGEST = 1e30  # encoded values stay well inside float32's range
@@ -32,6 +33,10 @@ class Schema:
     columns: tuple[str, ...]  # offered to the search: all but ids and free text
     text_columns: frozenset[str]
     notes: tuple[str, ...]
+
+    def read(self, source: Source, rows: slice) -> Table:
+        inputs = (feature.input for feature in self.features)
+        return read_inputs(source, rows, inputs, self.text_columns)
 
     def encode(self, table: Table) -> NDArray[np.float32]:
         """An array of features x rows."""
@@ -70,16 +75,18 @@ def build_schema(summary: Summary, pilot: Table, keep: Collection[str] = ()) -> 
     columns = tuple(name for name in summary.names if name not in reasons)
     scales = centres_and_spreads(summary, pilot)
     present = dict(zip(summary.numeric_names, summary.numbers["present"], strict=True))
+    present |= summary.filled
     features = []
     for name in columns:
         if name in scales:
             centre, spread = scales[name]
             features.append(Feature(Number(name, centre), centre, spread))
         elif name in summary.categories:
-            counts = summary.categories[name]
-            present[name] = sum(counts.values())
-            categories = _choose_categories(name, counts, present[name] == summary.n_rows, notes)
-            features += [Feature(Equals(name, category)) for category in categories]
+            features += [Feature(Equals(name, each)) for each in _categories(name, summary, notes)]
+            # A model keeps only the categories that it tests. If NA is one here, a model with
+            # missing(name) but no [name = NA] could not tell how to read it in another file.
+            if any(code in summary.categories[name] for code in DOUBTFUL_CODES):
+                continue
         if 0 < present[name] < summary.n_rows:
             features.append(Feature(Missing(name)))
     n_categories = sum(isinstance(feature.input, Equals) for feature in features)
@@ -88,13 +95,12 @@ def build_schema(summary: Summary, pilot: Table, keep: Collection[str] = ()) -> 
     return Schema(tuple(features), columns, text_columns, tuple(notes))
 
 
-def _choose_categories(
-    name: str, counts: Mapping[str, int], complete: bool, notes: list[str]
-) -> list[str]:
+def _categories(name: str, summary: Summary, notes: list[str]) -> list[str]:
+    counts, complete = summary.categories[name], summary.filled[name] == summary.n_rows
     repeated = sorted(category for category, count in counts.items() if count > 1)
     if len(repeated) > CATEGORIES_PER_COLUMN:
         notes.append(
-            f"{name!r} has {len(counts):,} categories; "
+            f"{name!r} has {distinct(summary, name)} categories; "
             f"only the {CATEGORIES_PER_COLUMN} most frequent are used"
         )
         by_frequency = sorted(repeated, key=lambda category: -counts[category])

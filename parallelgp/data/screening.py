@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from parallelgp.data.limits import CATEGORIES_PER_COLUMN
+from parallelgp.data.limits import CATEGORIES_PER_COLUMN, COUNTED_CATEGORIES
 from parallelgp.data.summary import Summary
 from parallelgp.data.table import Table
 
@@ -36,8 +36,15 @@ def left_out(summary: Summary, pilot: Table) -> dict[str, str]:
                 reasons[name] = "it is a row id"
     for name, counts in summary.categories.items():
         if _is_free_text(counts) or (len(counts) > CATEGORIES_PER_COLUMN and _named_like_id(name)):
-            reasons[name] = f"it is free text or an id ({len(counts):,} distinct values)"
+            reasons[name] = f"it is free text or an id ({distinct(summary, name)} distinct values)"
     return reasons
+
+
+def distinct(summary: Summary, name: str) -> str:
+    """How many categories a text column has, for a message."""
+    if name in summary.uncounted:
+        return f"over {COUNTED_CATEGORIES:,}"
+    return f"{len(summary.categories[name]):,}"
 
 
 def _named_like_id(name: str) -> bool:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 
+from parallelgp.data.names import list_briefly
+
 # Lower case. Among words, "none" or "-" may well be a category; among numbers it cannot be.
 MISSING_TEXT = frozenset({"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"})
 MISSING_NUMBER = MISSING_TEXT | {
@@ -11,6 +13,8 @@ MISSING_NUMBER = MISSING_TEXT | {
     *("#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"),
 }
 TRUTH_VALUES = {"false": 0.0, "true": 1.0}
+# NA beside EU and AS is North America, and Na beside K and Cl is sodium.
+DOUBTFUL_CODES = {"NA": "[A-Z]{1,5}", "Na": "[A-Z][a-z]?"}
 
 _NUMERAL = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
@@ -20,11 +24,15 @@ def as_number(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMERAL.fullmatch(cell) else None
 
 
-def missing_words(values: Collection[str]) -> set[str]:
-    """Those of a text column's distinct values that stand for a missing cell."""
+def missing_words(values: Collection[str], known: Collection[str] | None = None) -> set[str]:
+    """Those of a text column's distinct values that stand for a missing cell.
+
+    The categories `known` from training decide. Without them, the column's other values do.
+    """
     markers = {value for value in values if value.lower() in MISSING_TEXT}
-    # NA beside EU and AS is North America, and Na beside K and Cl is sodium.
-    for code, pattern in (("NA", "[A-Z]{1,5}"), ("Na", "[A-Z][a-z]?")):
+    if known is not None:
+        return markers.difference(known)
+    for code, pattern in DOUBTFUL_CODES.items():
         if code in markers:
             others = set(values) - markers
             if all(re.fullmatch(pattern, other) for other in others) and any(
@@ -32,6 +40,15 @@ def missing_words(values: Collection[str]) -> set[str]:
             ):
                 markers.remove(code)
     return markers
+
+
+def known_categories(text: Collection[str], name: str) -> Collection[str] | None:
+    """From the `text` argument of `Source.read`."""
+    return text.get(name) if isinstance(text, Mapping) else None
+
+
+def note_missing_words(words: Collection[str]) -> list[str]:
+    return [f"in text columns, {list_briefly(sorted(words))} means missing"] if words else []
 
 
 def loose_form(value: str) -> str | float:

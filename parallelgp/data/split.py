@@ -1,5 +1,8 @@
 """Which rows are held out, and which are sampled to scale the columns."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,21 +13,52 @@ PILOT_ROWS = 32_768
 PILOT_CELLS = 1 << 24
 
 
-def hold_out(codes: NDArray[np.int32], fraction: float, seed: int) -> NDArray[np.bool_]:
-    """Marks `fraction` of each class, but never a class's last row or an unlabelled one."""
+@dataclass(frozen=True)
+class Split:
+    """A row is held out if its key is below its class's limit, which any rank can tell alone."""
+
+    seed: int
+    limits: NDArray[np.uint64]
+
+    def is_training(self, codes: NDArray[np.int32], first_row: int) -> NDArray[np.bool_]:
+        return (codes >= 0) & (_keys(first_row, len(codes), self.seed) >= self.limits[codes])
+
+
+def find_split(
+    codes: NDArray[np.int32],
+    first_row: int,
+    n_classes: int,
+    fraction: float,
+    seed: int,
+    add: Callable[[NDArray[np.int64]], NDArray[np.int64]],
+) -> Split:
+    """Holds out `fraction` of each class, but never its last row.
+
+    `codes` are of one part of the table, and `add` sums counts over all parts.
+    """
     if not 0 <= fraction < 1:
         raise InputError(f"the test fraction must be at least 0 and below 1, not {fraction}")
-    held = np.zeros(len(codes), dtype=bool)
-    groups = (codes + 1).astype(np.min_scalar_type(codes.max(initial=0) + 1))
-    sizes = np.bincount(groups, minlength=1)
-    # On small integers a stable sort is a radix sort, so this takes linear time.
-    classes = np.split(np.argsort(groups, kind="stable"), np.cumsum(sizes)[:-1])[1:]
+    keys, codes = _keys(first_row, len(codes), seed)[codes >= 0], codes[codes >= 0]
+    sizes = add(np.bincount(codes, minlength=n_classes))
     # Rounding the running total keeps the overall fraction right when classes are tiny.
-    quotas = np.diff(np.floor(np.cumsum(sizes[1:]) * fraction + 0.5), prepend=0).astype(int)
-    for rows, quota in zip(classes, np.minimum(quotas, sizes[1:] - 1), strict=True):
-        if quota > 0:
-            held[rows[np.argpartition(row_keys(rows, "hold out", seed), quota)[:quota]]] = True
-    return held
+    quotas = np.diff(np.floor(np.cumsum(sizes) * fraction + 0.5), prepend=0).astype(int)
+    quotas = np.minimum(quotas, sizes - 1)[:, None]
+    # The limit is the key with `quota` smaller ones. Each round of counts settles a byte of it.
+    limits = np.zeros(n_classes, np.uint64)
+    for shift in range(56, -1, -8):
+        digits = (keys >> np.uint64(shift)).astype(np.uint8)
+        counts = add(np.bincount(codes * 256 + digits, minlength=n_classes * 256)).reshape(-1, 256)
+        below = counts.cumsum(axis=1) <= quotas
+        chosen = below.sum(axis=1).astype(np.uint8)
+        quotas = quotas - counts.sum(axis=1, where=below, keepdims=True)
+        limits |= chosen.astype(np.uint64) << np.uint64(shift)
+        undecided = digits == chosen[codes]
+        keys, codes = keys[undecided], codes[undecided]
+    return Split(seed, limits)
+
+
+def _keys(first_row: int, count: int, seed: int) -> NDArray[np.uint64]:
+    return row_keys(np.arange(first_row, first_row + count), "hold out", seed)
 
 
 def pilot_rows(n_rows: int, n_columns: int, seed: int) -> NDArray[np.int64]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 Rows = slice | NDArray[np.integer[Any]] | NDArray[np.bool_]
 
 BLOCK_CELLS = 1 << 18
+READ_CELLS = 1 << 21  # read and handled at a time, so that no step needs a copy of the table
+FEWEST_READ_ROWS = 256  # or a wide table would cost more in calls than in cells
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,13 @@ class Text:
         code_of: dict[str | None, int] = {value: code for code, value in enumerate(categories)}
         codes = np.array([*(code_of.get(value, -1) for value in values), -1], dtype=np.int32)
         return cls(codes[positions], categories)
+
+    def without(self, words: Collection[str]) -> Text:
+        """With these categories as missing cells."""
+        if not words:
+            return self
+        kept = [None if value in words else value for value in self.categories]
+        return Text.from_values(kept, self.codes)
 
     def counts(self) -> dict[str, int]:
         """The number of rows in each category that occurs."""
@@ -84,8 +93,9 @@ def _join(parts: Sequence[Any]) -> Column:
     values: list[str | None] = []
     positions = []
     for part in parts:
-        positions.append(part.codes + len(values) + 1)
-        values += [None, *part.categories]
+        used, rows = np.unique(part.codes, return_inverse=True)  # a sample leaves most unused
+        positions.append(rows + len(values))
+        values += [None if code < 0 else part.categories[code] for code in used.tolist()]
     return Text.from_values(values, np.concatenate(positions))
 
 
@@ -102,6 +112,10 @@ class Source(Protocol):
     def notes(self) -> Sequence[str]:
         """What the user should know about how it was read, a short line each."""
 
+    @property
+    def on_disk(self) -> bool:
+        """Its rows stay in the file until they are read, so each rank can fetch its own."""
+
     def read(
         self,
         names: Sequence[str],
@@ -113,5 +127,16 @@ class Source(Protocol):
         """Columns in `text` come as written, those in `numeric` as numbers, the rest as they look.
 
         What a column looks like never depends on `rows`. An unknown name, or text in a `numeric`
-        column, is an InputError.
+        column, is an InputError. `text` may map each name to the categories known from training:
+        in a file, a word such as NA is then a missing cell unless it is one of them.
         """
+
+
+Reader = Callable[[Source, slice], Table]
+
+
+def row_blocks(rows: range, n_columns: int) -> Iterator[slice]:
+    """At least one, so that even no rows give a table with columns."""
+    step = max(FEWEST_READ_ROWS, READ_CELLS // max(1, n_columns))
+    for start in range(rows.start, max(rows.stop, rows.start + 1), step):
+        yield slice(start, min(start + step, rows.stop))

@@ -50,6 +50,7 @@ def to_numbers(values: NDArray[Any], name: str) -> NDArray[np.floating[Any]]:
 
 
 def _number(value: Any, name: str) -> float:
+    value = _word(value) if isinstance(value, bytes) else value
     try:
         return float(value)
     except OverflowError:
@@ -65,7 +66,8 @@ def _number(value: Any, name: str) -> float:
 
 def to_text(values: NDArray[Any], name: str) -> Text:
     if values.dtype != object:
-        distinct, positions = np.unique(values, return_inverse=True)
+        distinct = np.unique(values)
+        positions = distinct.searchsorted(values)  # several times quicker than return_inverse
         return Text.from_values([_word(value) for value in distinct], positions)
     seen: dict[Any, int] = {}
     try:

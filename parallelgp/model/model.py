@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.data.frames import as_source
+from parallelgp.data.inputs import read_inputs
 from parallelgp.data.labels import Label
 from parallelgp.data.table import Source, Table, Text
 from parallelgp.errors import InputError, suggestion
@@ -109,9 +110,7 @@ class Model:
     def read(self, source: Source, rows: slice = slice(None)) -> Table:
         """The used columns, each as the kind that it had in training."""
         self._require_columns(source.names)
-        text = {name for name in self.used_columns if name in self.text_columns}
-        numeric = set(self.used_columns) - text
-        return source.read(self.used_columns, rows, text=text, numeric=numeric)
+        return read_inputs(source, rows, self.inputs, self.text_columns)
 
     def predict(self, data: Any) -> NDArray[Any]:
         """The label of each row."""

@@ -24,7 +24,7 @@ class Layout:
         self.shard_group = world.split(self.group_index) if shards > 1 else Group()
         self.node = world.on_this_node()
         self.same_rows = self.node.split(self.shard) if shards > 1 else self.node
-        """The ranks on this node that share one copy of a shard. Their root reads it."""
+        """The ranks on this node that share one copy of a shard. Each reads a part of it."""
         self.threads = Threads(threads)
 
     def islands(self, n_islands: int) -> range:

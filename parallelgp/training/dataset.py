@@ -1,8 +1,8 @@
 """Preparing the table for a search, shard by shard. How it is split changes nothing."""
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,19 +10,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.config import Settings
+from parallelgp.data.labels import Label
 from parallelgp.data.schema import Schema, build_schema
-from parallelgp.data.split import hold_out, pilot_rows
-from parallelgp.data.summary import merge
-from parallelgp.data.table import Table, concatenate
-from parallelgp.errors import InputError, suggestion
-from parallelgp.kernel.tiles import empty_tiles, tile_count
+from parallelgp.data.sources import open_source
+from parallelgp.data.split import Split
+from parallelgp.data.summary import with_sampled_counts
+from parallelgp.errors import InputError, SharedInputError, suggestion
+from parallelgp.kernel.tiles import Tiles, empty_tiles, tile_count, write_rows
 from parallelgp.methods.problem import Labelled, Problem
 from parallelgp.metrics import Counts, confusion
 from parallelgp.model.model import Model, Score
 from parallelgp.parallel.group import Group
 from parallelgp.parallel.layout import Layout
-from parallelgp.training.examples import Examples, read_test_file, training_weights
-from parallelgp.training.shards import Shard, Survey, training_rows_of
+from parallelgp.parallel.nodes import find_nodes
+from parallelgp.training.census import Census, agree_on_classes, even_share, take_census
+from parallelgp.training.examples import Examples
+from parallelgp.training.portions import Dealer, Portion
+from parallelgp.training.shards import choose_shards, tile_bytes, training_rows_of
+from parallelgp.training.survey import Survey, combine, judge_missing_words, survey_portion
 
 
 class Description(NamedTuple):
@@ -41,123 +46,147 @@ class Description(NamedTuple):
 class Dataset:
     description: Description
     problem: Problem
-    shard: Shard | None
-    """In the user's units, on the ranks of the first shard group."""
-    test_file: tuple[Table, NDArray[np.int32]] | None
+    portion: Portion
+    """This rank's part of the table, in the user's units."""
+    split: Split
+    test_portion: Portion | None
 
     def confusions(self, model: Model | None) -> Counts | None:
         """The root's model on the training rows, then the test rows; on the root. Collective."""
-        if self.shard is None:
-            return None
-        group = self.problem.layout.shard_group
-        shared_model = group.broadcast(model)
-        counts = group.add(self.shard.confusions(shared_model))
-        if self.test_file:
-            table, codes = self.test_file
-            counts[1] = confusion(codes, shared_model.class_indices(table), counts.shape[2])
-        return counts if group.is_root else None
-
-
-class _Plan:
-    """The root's decisions about the rows."""
-
-    def __init__(self, examples: Examples, settings: Settings) -> None:
-        self.examples, self.settings = examples, settings
-        for name in settings.keep:
-            if name not in examples.inputs:
-                raise InputError(
-                    f"there is no column {name!r} to keep; {suggestion(name, examples.inputs)}"
-                )
-        codes = examples.labels.codes
-        fraction = settings.test if isinstance(settings.test, float) else 0.0
-        self.is_training = (codes >= 0) & ~hold_out(codes, fraction, settings.seed)
-        self.row_numbers = np.flatnonzero(self.is_training)
-        self.weights = training_weights(examples, self.is_training, settings.class_weight)
-        self.pilot = pilot_rows(len(self.weights), len(examples.inputs), settings.seed)
-
-    def shard(self, index: int) -> Shard:
-        n_training, source = len(self.weights), self.examples.source
-        training = training_rows_of(index, self.settings.shards, n_training)
-        start, stop = (
-            0 if row == 0 else source.n_rows if row == n_training else int(self.row_numbers[row])
-            for row in (training.start, training.stop)
-        )
-        rows = slice(start, stop)
-        return Shard(
-            source.read(self.examples.inputs, rows),
-            start,
-            self.examples.labels.codes[rows],
-            self.is_training[rows],
-            self.weights[training.start : training.stop],
-            self.row_numbers[self.pilot] - start,
-        )
-
-    def describe(self, surveys: list[Survey]) -> tuple[Description, Labelled]:
-        examples, classes = self.examples, self.examples.labels.classes
-        summaries, pilots, fingerprints = zip(*surveys, strict=True)
-        pilot, codes = concatenate(pilots), examples.labels.codes[self.is_training]
-        schema = build_schema(merge(summaries), pilot, self.settings.keep)
-        if not schema.features:
-            raise InputError(
-                "; ".join(["no input column varies in the training rows", *schema.notes])
-            )
-        digest = hashlib.sha256(
-            repr((sum(fingerprints) % 2**64, examples.target, classes)).encode()
-        )
-        digest.update(examples.labels.codes.data)
-        digest.update(self.weights.data)
-        notes = [*examples.source.notes, *schema.notes]
-        if unlabelled := int((examples.labels.codes < 0).sum()):
-            notes.append(f"skipped {unlabelled:,} row{'s' * (unlabelled > 1)} without a label")
-        scores = (Score(0.0),) * len(classes)
-        description = Description(
-            schema,
-            Model(classes, examples.target, examples.inputs, schema.text_columns, (), scores),
-            np.bincount(codes, self.weights, len(classes)).astype(np.float64),
-            examples.source.n_rows,
-            len(codes),
-            digest.hexdigest(),
-            tuple(notes),
-        )
-        return description, Labelled(pilot, codes[self.pilot], self.weights[self.pilot])
+        world = self.problem.layout.world
+        model = world.broadcast(model)
+        n_classes = len(model.classes)
+        counts = np.zeros((2, n_classes + 1, n_classes), np.int64)
+        with world.together():
+            for portion in filter(None, (self.portion, self.test_portion)):
+                for block in portion(model.read):
+                    codes, predicted = block.codes, model.class_indices(block.table)
+                    training = np.zeros(len(codes), bool)
+                    if portion is self.portion:
+                        training = self.split.is_training(codes, block.first_row)
+                    for kind, chosen in enumerate((training, ~training & (codes >= 0))):
+                        counts[kind] += confusion(codes[chosen], predicted[chosen], n_classes)
+        counts = world.add(counts)
+        return counts if world.is_root else None
 
 
 def prepare(load: Callable[[], Examples], settings: Settings, world: Group) -> Dataset:
     """Only the root calls `load`. Collective."""
-    layout = Layout(world, settings.shards, settings.threads)
-    is_reader = layout.same_rows.is_root
-    readers = world.gather(layout.shard if is_reader else None)
-    shards, plan = [], None
+    examples = None
     with world.together():
         if world.is_root:
-            plan = _Plan(load(), replace(settings, shards=layout.shards))
-            shards = [plan.shard(index) for index in range(layout.shards)]
-    for rank, index in enumerate(readers):
-        if rank and index is not None:
-            world.send(shards[index], rank)
-    shard: Shard | None = shards[0] if shards else world.receive(0) if is_reader else None
-    del shards
+            examples = load()
+            _check_kept_columns(settings.keep, examples.inputs)
+    layout, layout_notes = _lay_out(examples, settings, world)
+    inputs: tuple[str, ...] = world.broadcast(examples.inputs if examples else None)
+    classes = agree_on_classes(examples, layout)
+    dealer = Dealer(world, examples, classes, lambda source, rows: source.read(inputs, rows))
+    census = take_census(dealer, classes, settings, layout)
 
-    in_first_group = shard is not None and layout.group_index == 0
-    surveys = layout.shard_group.gather(shard.survey()) if shard and in_first_group else []
-    described = pilot = test_file = None
+    portion = dealer.deal(census.surveyed.rows)
     with world.together():
-        if plan:
-            described, pilot = plan.describe(surveys)
-            if isinstance(settings.test, str):
-                test_file = read_test_file(Path(settings.test), plan.examples, described.schema)
+        survey = survey_portion(portion, inputs, census, settings.seed)
+    surveys = world.gather(survey)
+    described = pilot = None
+    with world.together():
+        if examples:
+            described, pilot = _describe(examples, classes, census, combine(surveys), settings)
+            described = described._replace(notes=(*described.notes, *layout_notes))
     description = world.broadcast(described)
-    del plan
+    schema, blank, n_training = description.schema, description.blank, census.n_training
 
-    schema, n_training = description.schema, description.n_training
-    rows = training_rows_of(layout.shard, layout.shards, n_training)
+    test_portion = None
+    if isinstance(settings.test, str):
+        test_portion = _deal_test_file(Path(settings.test), description, layout)
+    rows = training_rows_of(layout.shard, layout.shards, range(n_training))
+    x, labels = _fill_tiles(dealer.deal(census.tiled.rows), rows, schema, census, layout)
+    class_weights = description.class_weights
+    problem = Problem(layout, schema, blank, class_weights, n_training, rows, x, labels, pilot)
+    return Dataset(description, problem, portion, census.split, test_portion)
+
+
+def _check_kept_columns(keep: Sequence[str], inputs: Sequence[str]) -> None:
+    for name in keep:
+        if name not in inputs:
+            raise InputError(f"there is no column {name!r} to keep; {suggestion(name, inputs)}")
+
+
+def _lay_out(
+    examples: Examples | None, settings: Settings, world: Group
+) -> tuple[Layout, list[str]]:
+    shards, notes = settings.shards or 1, list[str]()
+    if settings.shards is None and world.size > 1:
+        nodes, islands = find_nodes(world), settings.islands or world.size
+        with world.together():
+            if examples:
+                n_rows = examples.source.n_rows
+                shards, notes = choose_shards(n_rows, tile_bytes(examples), nodes, islands)
+    return Layout(world, world.broadcast(shards), settings.threads), notes
+
+
+def _describe(
+    examples: Examples,
+    classes: tuple[Label, ...],
+    census: Census,
+    survey: Survey,
+    settings: Settings,
+) -> tuple[Description, Labelled]:
+    summary, pilot = with_sampled_counts(survey.summary, survey.pilot.table), survey.pilot
+    notes = list(examples.source.notes)
+    if examples.source.on_disk:
+        summary, pilot, word_notes = judge_missing_words(summary, pilot)
+        notes += word_notes
+    schema = build_schema(summary, pilot.table, settings.keep)
+    if not schema.features:
+        raise InputError("; ".join(["no input column varies in the training rows", *schema.notes]))
+    notes += schema.notes
+    if unlabelled := census.n_unlabelled:
+        notes.append(f"skipped {unlabelled:,} row{'s' * (unlabelled > 1)} without a label")
+    scores = (Score(0.0),) * len(classes)
+    description = Description(
+        schema,
+        Model(classes, examples.target, examples.inputs, schema.text_columns, (), scores),
+        census.weighting.totals,
+        examples.source.n_rows,
+        census.n_training,
+        hashlib.sha256(repr((survey.fingerprint, examples.target, classes)).encode()).hexdigest(),
+        tuple(notes),
+    )
+    return description, pilot
+
+
+def _deal_test_file(path: Path, description: Description, layout: Layout) -> Portion:
+    """All of it is read once now, so that a bad cell does not wait for the end of the search."""
+    world, schema, blank, examples = layout.world, description.schema, description.blank, None
+    with world.together():
+        if world.is_root:
+            examples = Examples(open_source(path), blank.columns, blank.target)
+    dealer = Dealer(world, examples, blank.classes, schema.read)
+    portion = dealer.deal(even_share(dealer.n_rows, layout))
+    n_known = np.zeros(1, np.int64)
+    with world.together():
+        for block in portion(schema.read):
+            n_known += np.count_nonzero((block.codes >= 0) & (block.codes < len(blank.classes)))
+    if not world.add(n_known).any():
+        raise SharedInputError(f"no row of {path} has one of the training labels")
+    return portion
+
+
+def _fill_tiles(
+    portion: Portion, shard: range, schema: Schema, census: Census, layout: Layout
+) -> tuple[Tiles, Tiles]:
+    """The node's one copy of the shard. Each of the ranks that share it writes its own chunks."""
     x, labels = (
-        empty_tiles(tile_count(len(rows)), n_columns, layout.same_rows.shared_array)
+        empty_tiles(tile_count(len(shard)), n_columns, layout.same_rows.shared_array)
         for n_columns in (len(schema.features), 2)
     )
-    if shard:
-        shard.write_tiles(schema, x, labels)
-    layout.same_rows.barrier()
-    blank, class_weights = description.blank, description.class_weights
-    problem = Problem(layout, schema, blank, class_weights, n_training, rows, x, labels, pilot)
-    return Dataset(description, problem, shard if in_first_group else None, test_file)
+    done = census.tiled.training.start - shard.start
+    with layout.world.together():  # which is also the barrier before anyone reads the tiles
+        for block in portion(schema.read):
+            training = np.flatnonzero(census.split.is_training(block.codes, block.first_row))
+            if len(training):
+                rows = census.labelled(block, training)
+                write_rows(x, done, schema.encode(rows.table))
+                write_rows(labels, done, np.array([rows.codes, rows.weights], np.float32), 0)
+                done += len(training)
+    return x, labels

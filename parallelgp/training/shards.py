@@ -1,86 +1,61 @@
-"""Dealing the table's rows out to shards, and what a rank can learn from its shard alone."""
+"""How many shards there are, and which training rows each holds."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from parallelgp.data.fingerprint import fingerprint
-from parallelgp.data.schema import Schema
-from parallelgp.data.summary import Summary, merge, summarise
-from parallelgp.data.table import Table, concatenate
-from parallelgp.kernel.tiles import CHUNK, Tiles, write_rows
-from parallelgp.metrics import Counts, confusion
-from parallelgp.model.model import Model
+from parallelgp.data.limits import CATEGORIES_PER_COLUMN
+from parallelgp.kernel.tiles import CHUNK
 from parallelgp.parallel.layout import share
+from parallelgp.parallel.nodes import Node
+from parallelgp.training.examples import Examples
 
-BLOCK_CELLS = 1 << 21  # handled at a time, so that no step needs a second copy of the shard
-
-
-class Survey(NamedTuple):
-    summary: Summary
-    pilot: Table
-    fingerprint: int
+MEMORY_SHARE = 0.5  # of a node's memory for the tiles; the search needs arrays per row too
+SHORTEST_SHARD = 100_000  # rows, if a shard is made only to give an idle rank work
+LARGE_BYTES = 1 << 28  # from here on, even a single shard is worth a note
 
 
-@dataclass(frozen=True)
-class Shard:
+class Part(NamedTuple):
     """A run of the table's rows that holds whole chunks of the training rows."""
 
-    table: Table
-    first_row: int
-    codes: NDArray[np.int32]
-    is_training: NDArray[np.bool_]
-    weights: NDArray[np.float32]
-    """Of its training rows."""
-    pilot_rows: NDArray[np.int64]
-
-    def survey(self) -> Survey:
-        summaries, pilots, total = [], [], 0
-        for rows, table in self._blocks():
-            numbers = self.first_row + np.arange(rows.start, rows.stop)
-            training = self.is_training[rows]
-            summaries.append(summarise(table.take(training), numbers[training]))
-            picked = self.pilot_rows[
-                (self.pilot_rows >= rows.start) & (self.pilot_rows < rows.stop)
-            ]
-            pilots.append(table.take(picked - rows.start))
-            total += fingerprint(table, numbers)
-        return Survey(merge(summaries), concatenate(pilots), total)
-
-    def write_tiles(self, schema: Schema, x: Tiles, labels: Tiles) -> None:
-        codes = self.codes[self.is_training].astype(np.float32)
-        write_rows(labels, 0, np.stack([codes, self.weights]), padding=0)
-        done = 0
-        for rows, table in self._blocks():
-            encoded = schema.encode(table.take(self.is_training[rows]))
-            write_rows(x, done, encoded)
-            done += encoded.shape[1]
-
-    def confusions(self, model: Model) -> Counts:
-        """On the training rows, then on the held-out ones."""
-        n_classes = len(model.classes)
-        counts = np.zeros((2, n_classes + 1, n_classes), np.int64)
-        for rows, table in self._blocks():
-            codes, training, predicted = (
-                self.codes[rows],
-                self.is_training[rows],
-                model.class_indices(table),
-            )
-            for kind, chosen in enumerate((training, ~training & (codes >= 0))):
-                counts[kind] += confusion(codes[chosen], predicted[chosen], n_classes)
-        return counts
-
-    def _blocks(self) -> Iterator[tuple[slice, Table]]:
-        """At least one, so that an empty shard still has columns."""
-        n_rows, step = len(self.codes), max(CHUNK, BLOCK_CELLS // len(self.table.columns))
-        for start in range(0, max(n_rows, 1), step):
-            rows = slice(start, min(start + step, n_rows))
-            yield rows, self.table.take(rows)
+    rows: range
+    training: range
+    """Counted among the training rows."""
 
 
-def training_rows_of(shard: int, shards: int, n_rows: int) -> range:
-    chunks = share(-(-n_rows // CHUNK), shard, shards)
-    return range(min(chunks.start * CHUNK, n_rows), min(chunks.stop * CHUNK, n_rows))
+def training_rows_of(part: int, parts: int, rows: range) -> range:
+    chunks = share(-(-len(rows) // CHUNK), part, parts)
+    return rows[chunks.start * CHUNK : chunks.stop * CHUNK]
+
+
+def tile_bytes(examples: Examples) -> int:
+    """An estimate, from the categories of the first rows."""
+    head = examples.source.read(examples.inputs, slice(0, CHUNK))
+    repeated = (sum(n > 1 for n in column.counts().values()) for column in head.texts.values())
+    n_features = len(head.numeric_names) + sum(min(n, CATEGORIES_PER_COLUMN) for n in repeated)
+    return 4 * (n_features + 2) * examples.source.n_rows
+
+
+def choose_shards(
+    n_rows: int, n_bytes: int, nodes: Sequence[Node], islands: int
+) -> tuple[int, list[str]]:
+    """The fewest that fit in memory and leave no rank idle, and a note if the data is large."""
+    ranks = sum(len(node.ranks) for node in nodes)
+    choices = [count for count in range(1, ranks + 1) if ranks % count == 0]
+
+    def load(shards: int) -> float:
+        """The fullest node's share of memory. It holds each of its ranks' shards once."""
+        return max(
+            len({rank % shards for rank in node.ranks}) / shards * n_bytes / node.memory
+            for node in nodes
+        )
+
+    bearable = max(MEMORY_SHARE, min(map(load, choices)))
+    fitting = [count for count in choices if load(count) <= bearable]
+    busy = [n for n in fitting if ranks // n >= islands and n_rows // n >= SHORTEST_SHARD]
+    shards = max([fitting[0], *busy])
+    if shards == 1 and n_bytes < LARGE_BYTES:
+        return 1, []
+    reason = f"the rows take about {n_bytes / 1e9:.2g} GB, {load(shards):.0%} of a node's memory"
+    if shards > fitting[0]:
+        reason = "there are more ranks than islands"
+    return shards, [f"chose --shards {shards}, as {reason}"]

@@ -81,7 +81,7 @@ def summarise_run(
         evaluations=state.evaluations,
         node_rows=state.node_rows,
         ranks=ranks,
-        shards=settings.shards,
+        shards=settings.shards or 1,
         threads=settings.threads,
         search_seconds=round(seconds, 4),
         settings=settings.deciding(),

@@ -165,6 +165,28 @@ def test_kinds_can_be_demanded(opened):
         opened(CLEAN).read(["kind"], numeric=["kind"])
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        '"mass" "kind"\n"1" 1.5 "cat"\n"2" 30 "hen"\n"5" NA "cat"\n',
+        "mass\tkind\nTom\t1.5\tcat\nHenny Penny\t30\then\nKit\tNA\tcat\n",
+    ],
+)
+def test_r_leaves_the_row_names_unnamed(opened, written):
+    source = opened(written)
+    assert source.names == ("row_names", "mass", "kind")
+    table = source.read(["mass", "kind"])
+    assert contents(table) == {"mass": [1.5, 30, None], "kind": ["cat", "hen", "cat"]}
+    assert any("one name short" in note for note in source.notes)
+
+
+def test_known_categories_decide_what_na_means(opened):
+    alone, beside_codes = (opened(column_file(cells)) for cells in (["NA", "?"], ["NA", "EU"]))
+    assert read_all(alone, text={"v": {"NA"}})["v"] == ["NA", None]
+    assert "in text columns, '?' means missing" in alone.notes
+    assert read_all(beside_codes, text={"v": {"EU"}})["v"] == [None, "EU"]
+
+
 def test_a_kind_does_not_depend_on_the_rows_read(opened):
     source = pickle.loads(pickle.dumps(opened(column_file(["1", "2", "a", "b", "c"]))))
     table = source.read(["v"], slice(0, 2))
@@ -185,7 +207,11 @@ BAD = {
     "ARFF": ["@relation r\n@attribute a real\n@data\n1\n"],
     "line 7: expected 3 cells .* found 2 in '1,2'": [CLEAN + "\n1,2\n"],
     "line 6: expected 3 cells .* found 4": [CLEAN + "1,5,2,cat\n", QUOTED + '1,5,2,"c,t"\n'],
-    "line 1: expected 3 cells": ["a,b\n1,2,3\n4,5,6\n", "7\n1,2,3\n4,5,6\n"],
+    "line 1: expected 3 cells": [
+        "a,b\n1,2,3\n1,5,6\n",
+        "a,b\n1.5,2,3\n4,5,6\n",
+        "7\n1,2,3\n4,5,6\n",
+    ],
     "line 6: a quoted cell": [CLEAN + '1,2,"cat\n3,4,dog\n'],
     "line 8: 'abc' in column 'mass'": [CLEAN + '1,2,"two\nlines"\nabc,4,dog\n'],
     "line 6: 'mass' in column 'mass'": [CLEAN * 2],

@@ -3,8 +3,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from parallelgp.data.split import hold_out, pilot_rows
+from parallelgp.data.hashing import row_keys
+from parallelgp.data.split import find_split, pilot_rows
 from parallelgp.errors import InputError
+
+
+def hold_out(codes, fraction, seed):
+    split = find_split(codes, 0, 256, fraction, seed, lambda counts: counts)
+    return (codes >= 0) & ~split.is_training(codes, 0)
 
 
 @settings(derandomize=True, deadline=None, database=None)
@@ -17,6 +23,8 @@ def test_each_class_gives_its_share_and_keeps_a_row(labels, fraction, seed):
         of_class = held[codes == code]
         assert not of_class.all()
         assert abs(of_class.sum() - fraction * len(of_class)) <= 1
+        keys = row_keys(np.flatnonzero(codes == code), "hold out", seed)
+        assert sorted(keys[of_class]) == sorted(keys)[: of_class.sum()]
 
 
 def test_tiny_classes_still_give_the_fraction():

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from parallelgp.config import Settings
+from parallelgp.data import table
 from parallelgp.data.frames import as_source
 from parallelgp.data.labels import Labels
 from parallelgp.kernel.tiles import CHUNK
 from parallelgp.parallel.group import Group
-from parallelgp.training import shards
 from parallelgp.training.dataset import prepare
-from parallelgp.training.examples import Examples, training_weights
+from parallelgp.training.examples import Examples
 from parallelgp.training.trainer import Trainer
 from tests.commands import mixed_columns
 from tests.engine.bit_strings import shard_counts
@@ -32,7 +32,7 @@ def rows_of(problem):
 @pytest.mark.parametrize("n_rows", [2 * CHUNK, 8 * CHUNK])
 def test_shards_hold_each_training_row_once(world, n_rows, monkeypatch):
     whole = prepare(lambda: examples_of(n_rows), SETTINGS, Group())
-    monkeypatch.setattr(shards, "BLOCK_CELLS", 1)
+    monkeypatch.setattr(table, "READ_CELLS", 1)
     for count in shard_counts(world):
         part = prepare(lambda: examples_of(n_rows), replace(SETTINGS, shards=count), world)
         layout = part.problem.layout
@@ -75,6 +75,11 @@ def test_each_rank_evaluates_only_its_own_rows(world):
 )
 def test_weights_keep_their_ratios_and_average_one(weights, class_weight, ratios):
     labels = Labels(("a", "b"), np.array([0, 0, 0, 1], np.int32))
-    examples = Examples(None, ("x",), "y", labels, weights and np.array(weights, float))
-    found = training_weights(examples, np.ones(4, bool), class_weight)
-    np.testing.assert_allclose(found, ratios / np.mean(ratios), rtol=1e-6)
+    examples = Examples(
+        as_source({"x": [1, 5, 2, 3]}), ("x",), "y", labels, weights and np.array(weights)
+    )
+    settings = Settings(test=0.0, class_weight=class_weight)
+    problem = prepare(lambda: examples, settings, Group()).problem
+    expected = ratios / np.mean(ratios)
+    np.testing.assert_allclose(rows_of(problem)[-1], expected, rtol=1e-6)
+    np.testing.assert_allclose(problem.class_weights, [sum(expected[:3]), expected[3]])

@@ -15,7 +15,7 @@ from parallelgp.data.delimited.lines import RECORD_END
 from parallelgp.data.delimited.records import Records, read_records
 from parallelgp.data.delimited.separator import SEPARATORS, usual
 from parallelgp.data.limits import MAX_COLUMNS, check_limit
-from parallelgp.data.names import distinct_names
+from parallelgp.data.names import distinct_names, list_briefly
 from parallelgp.errors import InputError
 
 
@@ -84,8 +84,3 @@ def _check_widths(records: Records, start: int, width: int, path: Path) -> None:
             f"{SEPARATORS[records.file_separator]}, found {records.n_cells[row]} in {shown!r}; "
             "give each line a cell for every column, and quote cells that hold the separator"
         )
-
-
-def list_briefly(values: Sequence[str]) -> str:
-    more = f" and {len(values) - 3:,} more" if len(values) > 3 else ""
-    return ", ".join(map(repr, values[:3])) + more

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from parallelgp.data.names import numbered_names
 from parallelgp.data.spelling import MISSING_NUMBER, as_number
 
 Row = Sequence[str]
@@ -19,9 +20,12 @@ def read_heading(
     """From a file's first rows: the column names, the first row of data, and notes."""
     notes = []
     top = _find_header(rows, width)
+    if top is None and _lacks_name_of_row_names(rows, width):
+        note = "the header is one name short, so the first column is taken as row names, as in R"
+        return ["row_names", *rows[0]], 1, [note]
     if top is None:
         top = start = next((i for i, row in enumerate(rows) if not _is_title(row, width)), 0)
-        names: Row = [f"x{position + 1}" for position in range(width)]
+        names: Row = numbered_names(width)
         notes.append(f"there is no header, so the columns are named x1 to x{width}")
     else:
         names, start = rows[top][:width], top + 1
@@ -33,6 +37,19 @@ def read_heading(
     if top:
         notes.append(f"the lines above line {lines[top]} are skipped as a title")
     return names, start, notes
+
+
+def _lacks_name_of_row_names(rows: Sequence[Row], width: int) -> bool:
+    """R's write.table. Row names are all different, and are words or counting numbers."""
+    first, *rest = rows
+    if len(first) != width - 1 or not all(first) or first[0].startswith("#"):
+        return False
+    row_names = {row[0] for row in rest if len(row) == width}
+    return (
+        len(row_names) == len(rest)
+        and all(name.isdecimal() or _is_word(name) for name in row_names)
+        and _is_header(first, [row[1:] for row in rest])
+    )
 
 
 def _is_title(row: Row, width: int) -> bool:

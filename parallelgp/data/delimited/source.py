@@ -8,10 +8,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from parallelgp.data.delimited.grid import list_briefly, read_grid
+from parallelgp.data.delimited.grid import read_grid
 from parallelgp.data.delimited.numerals import read_numerals
-from parallelgp.data.names import locate
-from parallelgp.data.spelling import MISSING_NUMBER, TRUTH_VALUES, missing_words
+from parallelgp.data.names import list_briefly, locate
+from parallelgp.data.spelling import (
+    MISSING_NUMBER,
+    TRUTH_VALUES,
+    known_categories,
+    missing_words,
+    note_missing_words,
+)
 from parallelgp.data.table import Column, Table, Text
 from parallelgp.errors import InputError
 
@@ -19,16 +25,19 @@ from parallelgp.errors import InputError
 class DelimitedSource:
     """Parses the file once. A doubtful column is an error only if it is read."""
 
+    on_disk = False
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._grid = read_grid(path)
         self._numerals = read_numerals(self._grid)
         self.names = tuple(self._grid.positions)
         self.n_rows = len(self._grid.lines)
-        self.notes = [*self._grid.notes, *self._numerals.notes]
+        self._notes = [*self._grid.notes, *self._numerals.notes]
         self._n_words = self._numerals.words.sum(axis=1)
         self._n_numbers = np.count_nonzero(~np.isnan(self._numerals.values), axis=1)
-        self._texts: dict[int, Text] = {}
+        self._texts: dict[int, Text] = {}  # as written, with words such as NA
+        self._missing: dict[int, set[str]] = {}  # the words that were last read as missing
         wordy = np.flatnonzero((self._n_words > 0) | (self._n_numbers == 0)).tolist()
         self._load_texts(wordy)
         mixed = [
@@ -38,7 +47,13 @@ class DelimitedSource:
             and self._looks_like_text(position)
         ]
         if mixed:
-            self.notes.append(f"numbers mixed with words are read as text in {list_briefly(mixed)}")
+            self._notes.append(
+                f"numbers mixed with words are read as text in {list_briefly(mixed)}"
+            )
+
+    @property
+    def notes(self) -> list[str]:
+        return self._notes + note_missing_words(set().union(*self._missing.values()))
 
     def read(
         self,
@@ -48,13 +63,15 @@ class DelimitedSource:
         text: Collection[str] = (),
         numeric: Collection[str] = (),
     ) -> Table:
-        text, numeric = set(text), set(numeric)
+        as_text, numeric = set(text), set(numeric)
         positions = locate(names, self._grid.positions, str(self._path))
-        self._load_texts([position for name, position in positions.items() if name in text])
+        self._load_texts([position for name, position in positions.items() if name in as_text])
         columns: dict[str, Column] = {}
         for name, position in positions.items():
-            if name in text or (name not in numeric and self._looks_like_text(position)):
-                columns[name] = self._texts[position][rows]
+            if name in as_text or (name not in numeric and self._looks_like_text(position)):
+                written = self._texts[position]
+                missing = missing_words(written.categories, known_categories(text, name))
+                columns[name], self._missing[position] = written[rows].without(missing), missing
             else:
                 columns[name] = self._numbers(position)[rows]
         return Table(columns, len(range(self.n_rows)[rows]))
@@ -63,9 +80,10 @@ class DelimitedSource:
         """False for measurements with a few stray words, which must not become categories."""
         n_words, n_numbers = self._n_words[position], self._n_numbers[position]
         if not n_words:  # with no numbers either, "none" and "unknown" are categories
-            return not n_numbers and any(
-                category.lower() in MISSING_NUMBER for category in self._texts[position].categories
-            )
+            if n_numbers:
+                return False
+            words = set(self._texts[position].categories)
+            return any(word.lower() in MISSING_NUMBER for word in words - missing_words(words))
         if n_words >= n_numbers:
             return True
         values = self._numerals.values[position]
@@ -112,22 +130,18 @@ class DelimitedSource:
         distinct = cells.unique()
         indices = cells.cast(pl.Enum(distinct)).to_physical().to_numpy().reshape(-1, self.n_rows)
         written = distinct.to_list()
-        markers: set[str] = set()
         for position, column in zip(positions, indices, strict=True):
             used, rows = np.unique(column, return_inverse=True)
             values = [written[index] for index in used.tolist()]
-            missing = missing_words(values)
-            markers |= missing - {""}
-            self._texts[position] = Text.from_values(_categories(values, missing), rows)
-        if markers:
-            self.notes.append(f"in text columns, {list_briefly(sorted(markers))} means missing")
+            self._texts[position] = Text.from_values(_categories(values), rows)
+            self._missing[position] = missing_words(values) - {""}
 
 
-def _categories(values: Sequence[str], missing: Collection[str]) -> list[str | None]:
+def _categories(values: Sequence[str]) -> list[str | None]:
     """Values stay as written, unless the column also has them with their accents composed."""
-    present = set(values).difference(missing)
+    present = set(values)
     composed = (unicodedata.normalize("NFC", value) for value in values)
     return [
-        None if value in missing else twin if twin in present else value
+        (twin if twin in present else value) or None
         for value, twin in zip(values, composed, strict=True)
     ]
