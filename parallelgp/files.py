@@ -1,6 +1,7 @@
 """A run's files, and replacing one so that a crash leaves either the old contents or the new."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 MODEL_FILE, CHECKPOINT_FILE, SUMMARY_FILE = "model.json", "checkpoint.h5", "summary.json"
@@ -8,11 +9,11 @@ RUN_FILES = (MODEL_FILE, CHECKPOINT_FILE, SUMMARY_FILE)
 DRAFT_SUFFIX = ".draft"
 
 
-def write_atomically(path: Path, contents: bytes) -> None:
+def write_atomically(path: Path, contents: bytes | Iterable[bytes]) -> None:
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
     try:
         with draft.open("xb") as file:
-            file.write(contents)
+            file.writelines([contents] if isinstance(contents, bytes) else contents)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -47,6 +47,6 @@ def deliver(out: Path | None, chunks: Iterable[bytes]) -> None:
             with out.open("wb") as stream:
                 stream.writelines(chunks)
         else:
-            write_atomically(out.resolve(), b"".join(chunks))
+            write_atomically(out.resolve(), chunks)
     except PermissionError as error:
         raise InputError(f"cannot write {out}: {error.strerror}") from None

@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 
 from parallelgp.data import table
-from tests.commands import assert_refused, command, mixed_columns, model_of, summary_of, train
+from tests.commands import (
+    assert_refused,
+    command,
+    files_under,
+    mixed_columns,
+    model_of,
+    summary_of,
+    train,
+)
 from tests.stored_files import WRITERS
 
 QUICK = ("--islands", 2, "--population", 32, "--generations", 3)
@@ -51,3 +59,14 @@ def test_two_tables_in_one_file():
     train("data.h5/train", "--test", "data.h5/test", *QUICK, "--out", "run")
     assert (summary_of("run")["rows"], summary_of("run")["test_rows"]) == (150, 50)
     assert_refused(command("predict", "run", "data.h5/test", "--out", "data.h5"), "overwrite")
+
+
+def test_a_bad_cell_in_a_late_block_leaves_the_old_predictions(monkeypatch):
+    monkeypatch.setattr(table, "READ_CELLS", 1)
+    columns = mixed_columns(600)
+    train(WRITERS["h5"](Path("data"), columns), *QUICK, "--out", "run")
+    WRITERS["parquet"](Path("new"), columns | {"a": ["1"] * 599 + ["oops"]})
+    Path("out.csv").write_text("old")
+    before = files_under(".")
+    assert_refused(command("predict", "run", "new", "--out", "out.csv"), "'oops'")
+    assert files_under(".") == before
