@@ -1,12 +1,13 @@
 """A run's files, and replacing one so that a crash leaves either the old contents or the new."""
 
+import errno
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
 MODEL_FILE, CHECKPOINT_FILE, SUMMARY_FILE = "model.json", "checkpoint.h5", "summary.json"
 RUN_FILES = (MODEL_FILE, CHECKPOINT_FILE, SUMMARY_FILE)
-DRAFT_SUFFIX = ".draft"
+CLAIM_FILE, DRAFT_SUFFIX = ".claim", ".draft"
 
 
 def write_atomically(path: Path, contents: bytes | Iterable[bytes]) -> None:
@@ -24,5 +25,8 @@ def write_atomically(path: Path, contents: bytes | Iterable[bytes]) -> None:
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(folder)  # the rename is durable only once the folder is
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # some network file systems cannot sync a folder
+            raise
     finally:
         os.close(folder)

@@ -21,7 +21,7 @@ TRAIN = ("-m", "parallelgp.run")
 
 def find_mpirun():
     places = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    found = shutil.which("mpirun", path=places)
+    found = shutil.which(os.environ.get("MPIRUN", "mpirun"), path=places)
     assert found, "there is no mpirun: install the extra [mpich]"
     return found
 

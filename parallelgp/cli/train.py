@@ -1,11 +1,16 @@
 """Evolve a formula that predicts a table's labels. Start it under mpirun or srun for more ranks."""
 
 import argparse
+import time
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from parallelgp.config import SETTINGS, describe, flag, parse_settings, read_config
 from parallelgp.errors import DONE, SIGNALLED
 from parallelgp.parallel import signals
+from parallelgp.parallel.environment import launched_as
+from parallelgp.training.claim import Claim
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,27 +46,41 @@ def _folder(word: str) -> Path:
     return Path(word)
 
 
+def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    from_file = read_config(arguments.config) if arguments.config else {}
+    return from_file | parse_settings({name: getattr(arguments, name) for name in SETTINGS})
+
+
 def run(arguments: argparse.Namespace) -> int:
-    signals.listen()  # before the slow imports: an unhandled signal would kill the rank
+    started, claim = time.monotonic(), Claim()
+    with closing(claim):
+        # The slow imports are inside: an unhandled signal would kill the rank.
+        with signals.exit_on_signal(lambda: _give_up_starting(claim)):
+            from parallelgp.engine.stopping import Ending
+            from parallelgp.parallel.launcher import join_world
+            from parallelgp.training.job import Job
 
-    from parallelgp.engine.stopping import Ending
-    from parallelgp.parallel.launcher import join_world
-    from parallelgp.training.job import Job
+            world = join_world()
+            with world.together():
+                given = given_settings(arguments)
+            job = Job(world, arguments.data, arguments.out, arguments.resume, given, claim, started)
+        if world.is_root:
+            from parallelgp.cli.display import print_result, print_start, progress_display
 
-    world = join_world()
-    with world.together():
-        given = read_config(arguments.config) if arguments.config else {}
-        given |= parse_settings({name: getattr(arguments, name) for name in SETTINGS})
-    job = Job(world, arguments.data, arguments.out, arguments.resume, given)
-    if world.is_root:
-        from parallelgp.cli.display import print_result, print_start, progress_display
-
-        print_start(job)
-        with progress_display(job) as report:
-            ending, result = job.run(report)
-        assert result is not None
-        print_result(job, result)
-    else:
-        ending, _ = job.run()
+            print_start(job)
+            with progress_display(job) as report:
+                ending, result = job.run(report)
+            assert result is not None
+            print_result(job, result)
+        else:
+            ending, _ = job.run()
     world.barrier()
     return SIGNALLED if ending is Ending.SIGNAL else DONE
+
+
+def _give_up_starting(claim: Claim) -> None:
+    claim.close()
+    if launched_as()[0] == 0:
+        print("Stopped by a signal before the search began. Nothing is lost.", flush=True)
+    else:
+        time.sleep(0.3)  # a launcher may end the job when a rank leaves, before the root has spoken

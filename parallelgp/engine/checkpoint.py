@@ -59,7 +59,10 @@ def read_checkpoint(path: Path) -> Checkpoint:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if contents[:_USER_BLOCK] != _user_block(contents[_USER_BLOCK:]):
-        raise InputError(f"{path} is damaged or is not a checkpoint: its checksum does not match")
+        raise InputError(
+            f"{path} is damaged or is not a checkpoint: its checksum does not match; restore a"
+            " copy of it, or start again with another --out"
+        )
     with h5py.File(io.BytesIO(contents), "r") as file:
         stored = file.attrs
         if stored["version"] > VERSION:

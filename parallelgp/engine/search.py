@@ -7,6 +7,7 @@ from parallelgp.engine.method import Arrays, Method, Stream, join
 from parallelgp.engine.ring import migrate
 from parallelgp.engine.scoring import Scorer
 from parallelgp.parallel.layout import Layout
+from parallelgp.parallel.meter import METER
 
 
 @dataclass
@@ -46,11 +47,10 @@ class Search:
             return self.method.converged(self.shared)
         return self.generation >= self.settings.generations
 
-    @property
-    def at_end_of_epoch(self) -> bool:
-        last = self.generation == self.settings.generations
-        return last or self.generation % self.method.epoch_length == 0
+    def ends_epoch(self, generation: int) -> bool:
+        return generation == self.settings.generations or generation % self.method.epoch_length == 0
 
+    @METER.phase("generations")
     def advance(self) -> None:
         """Run one generation."""
         method, settings = self.method, self.settings
@@ -60,10 +60,11 @@ class Search:
             parents = method.select(population, stream)
             children = self.score(method.vary(population, parents, stream, self.score))
             self.islands[island] = method.survive(population, children)
-        if self.at_end_of_epoch:
+        if self.ends_epoch(self.generation):
             self._end_epoch()
         if self.generation % settings.migration_interval == 0 and not self.finished:
-            migrate(self.islands, self.n_islands, settings.migrants, self.layout)
+            with METER.phase("migration"):
+                migrate(self.islands, self.n_islands, settings.migrants, self.layout)
 
     def snapshot(self) -> State | None:
         """The whole state, on the root."""
@@ -75,6 +76,7 @@ class Search:
         everyone = {island: population for part in held for island, population in part.items()}
         return State(self.generation, self.shared, everyone, sum(evaluations), sum(node_rows))
 
+    @METER.phase("epoch_ends")
     def _end_epoch(self) -> None:
         populations = self.islands.values() if self.layout.shard == 0 else ()
         gathered = self.layout.world.gather([self.method.nominate(p) for p in populations])
@@ -84,6 +86,7 @@ class Search:
             self.method.enter(self.shared)
             self._start_islands()
 
+    @METER.phase("island_starts")
     def _start_islands(self) -> None:
         for island in self.layout.islands(self.n_islands):
             genes = self.method.start(self.islands.get(island), self._stream(island))

@@ -7,11 +7,13 @@ from enum import Enum
 import numpy as np
 
 from parallelgp.engine.search import Search
+from parallelgp.parallel.meter import METER
 from parallelgp.parallel.signals import stop_requested
 
 SECONDS_PER_VOTE = 0.2
 CHECKPOINT_SECONDS = 10.0
 CHECKPOINT_SHARE = 0.01  # of the run's time, at most, by default
+EPOCH_GROWTH = 1.25  # an epoch's end takes longer as the model grows
 
 
 class Ending(Enum):
@@ -21,44 +23,83 @@ class Ending(Enum):
     SIGNAL = "signal"
 
 
+class _Timetable:
+    """What the root's clock says is due, going by how long each step has taken so far."""
+
+    def __init__(self, search: Search, started: float, closing: Callable[[], float]) -> None:
+        limit = search.settings.time_limit
+        self._search, self._closing = search, closing
+        self._deadline = None if limit is None else started + limit
+        self._save_at = -np.inf
+        self._generation_seconds = self._epoch_end_seconds = self._save_seconds = 0.0
+
+    def advance(self) -> None:
+        seconds = _timed(self._search.advance)
+        if self._search.ends_epoch(self._search.generation):
+            self._epoch_end_seconds = max(seconds, self._epoch_end_seconds)
+        else:  # smoothed, as only some generations wait for migrants
+            self._generation_seconds += (seconds - self._generation_seconds) / 2
+
+    def save(self, save: Callable[[], None]) -> None:
+        self._save_seconds = _timed(save)
+        interval = self._search.settings.checkpoint_every
+        if interval is None:
+            interval = max(CHECKPOINT_SECONDS, self._save_seconds / CHECKPOINT_SHARE)
+        self._save_at = time.monotonic() + interval
+
+    def opinion(self) -> tuple[bool, bool, int]:
+        """Whether to stop, whether to save, and the generations until the next vote."""
+        spare, pace = self._spare_seconds(), self._generation_seconds
+        save_due = time.monotonic() >= self._save_at and spare > self._save_seconds
+        return spare <= 0, save_due, int(SECONDS_PER_VOTE / pace) if pace else 0
+
+    def _spare_seconds(self) -> float:
+        """What would be left after one more generation, the last save and closing the run."""
+        if self._deadline is None:
+            return np.inf
+        step = self._generation_seconds
+        if self._search.ends_epoch(self._search.generation + 1):
+            step = max(step, self._epoch_end_seconds * EPOCH_GROWTH)
+        needed = step + self._save_seconds + self._closing()
+        return self._deadline - needed - time.monotonic()
+
+
 def run_search(
     search: Search,
     started: float,
     save: Callable[[], None] | None = None,
     report: Callable[[], None] | None = None,
+    closing_seconds: Callable[[], float] = lambda: 0.0,
 ) -> Ending:
-    """`started` is the time.monotonic() that the time limit counts from. `save` is collective."""
+    """`started` is the time.monotonic() that the time limit counts from. `save` is collective.
+
+    On the root, `closing_seconds` forecasts the work after the search, which the limit must cover.
+    """
     settings, world = search.settings, search.layout.world
-    deadline = np.inf if settings.time_limit is None else started + settings.time_limit
-    save_at = -np.inf if save else np.inf
-    next_vote, voted_in, voted_at = search.generation, search.generation, time.monotonic()
+    timetable, next_vote = _Timetable(search, started, closing_seconds), search.generation
     while True:
+        generation = search.generation
         if search.finished:
             return Ending.FINISHED
-        if settings.stop_after is not None and search.generation >= settings.stop_after:
+        if settings.stop_after is not None and generation >= settings.stop_after:
             return Ending.STOP_AFTER
-        if search.generation >= next_vote or search.at_end_of_epoch:
-            now = time.monotonic()
-            pace = (search.generation - voted_in) / max(now - voted_at, 1e-6)
-            by_the_clock = np.array([now >= deadline, now >= save_at, int(pace * SECONDS_PER_VOTE)])
-            ballot = np.array([stop_requested(), *by_the_clock * world.is_root], np.int64)
-            signalled, late, save_due, gap = world.add(ballot)
+        # An epoch's end may be long, so there is a vote on each side of it.
+        if generation >= next_vote or any(map(search.ends_epoch, (generation, generation + 1))):
+            with METER.phase("votes"):
+                by_the_clock = timetable.opinion() if world.is_root else (0, 0, 0)
+                ballot = np.array([stop_requested(), *by_the_clock], np.int64)
+                signalled, late, save_due, gap = world.add(ballot)
             if signalled or late:
                 return Ending.SIGNAL if signalled else Ending.TIME_LIMIT
             if save and save_due:
-                save_at = _save(save, settings.checkpoint_every)
+                timetable.save(save)
             if report:
                 report()
-            next_vote, voted_in = search.generation + gap, search.generation
-            voted_at = time.monotonic()
-        search.advance()
+            next_vote = generation + gap
+        timetable.advance()
 
 
-def _save(save: Callable[[], None], interval: float | None) -> float:
-    """Save, and return when to do so again."""
+def _timed(step: Callable[[], None]) -> float:
     before = time.monotonic()
-    save()
-    after = time.monotonic()
-    if interval is None:
-        interval = max(CHECKPOINT_SECONDS, (after - before) / CHECKPOINT_SHARE)
-    return after + interval
+    step()
+    return time.monotonic() - before

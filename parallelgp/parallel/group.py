@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -13,11 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.errors import InputError, SharedInputError
+from parallelgp.parallel.meter import COMMUNICATING, METER, WAITING
 
 T = TypeVar("T")
 MESSAGE_BYTES = 2**30  # before MPI 4, a count had to fit 32 bits
 _SPIN_SECONDS, _LONGEST_NAP = 3e-4, 4e-3
 _RING_TAG, _OBJECT_TAG = 1, 2
+_communicates = METER.activity(COMMUNICATING)
 
 
 def _wait(*requests: Any) -> None:
@@ -26,10 +28,11 @@ def _wait(*requests: Any) -> None:
     for request in requests:
         while not request.Test():
             waited = time.perf_counter() - started
-            if waited < _SPIN_SECONDS:
-                os.sched_yield()
-            else:
-                time.sleep(min(waited / 32, _LONGEST_NAP))
+            with METER.activity(WAITING):
+                if waited < _SPIN_SECONDS:
+                    os.sched_yield()
+                else:
+                    time.sleep(min(waited / 32, _LONGEST_NAP))
 
 
 def _pieces(array: NDArray[Any]) -> list[NDArray[Any]]:
@@ -70,7 +73,7 @@ class Group:
 
     def barrier(self) -> None:
         if self.size > 1:
-            _wait(self._comm.Ibarrier())
+            self._collective(self._comm.Ibarrier)
 
     def add(self, array: NDArray[Any]) -> NDArray[Any]:
         """The sum over ranks. It is the same for any ranks only if the additions are exact."""
@@ -78,7 +81,7 @@ class Group:
             return array
         ours, result = np.ascontiguousarray(array), np.empty(array.shape, array.dtype)
         for piece, out in zip(_pieces(ours), _pieces(result), strict=True):
-            _wait(self._comm.Iallreduce(piece, out))
+            self._collective(self._comm.Iallreduce, piece, out)
         return result
 
     def broadcast(self, value: T | None) -> T:
@@ -87,10 +90,10 @@ class Group:
             return value  # type: ignore[return-value]
         data = _pickled(value if self.is_root else None)
         count = np.array([len(data)])
-        _wait(self._comm.Ibcast(count))
+        self._collective(self._comm.Ibcast, count)
         data = data if self.is_root else np.empty(count[0], np.uint8)
         for piece in _pieces(data):
-            _wait(self._comm.Ibcast(piece))
+            self._collective(self._comm.Ibcast, piece)
         return value if self.is_root else pickle.loads(data.data)  # type: ignore[return-value]
 
     def gather(self, value: T) -> list[T]:
@@ -105,11 +108,24 @@ class Group:
             reach *= 2
         return values
 
+    def scatter(self, values: Sequence[T]) -> T:
+        """This rank's one of the root's values, handed down a binary tree."""
+        reach = self.rank & -self.rank or 1 << self.size.bit_length()
+        if not self.is_root:
+            values = self.receive(self.rank - reach)
+        while reach := reach // 2:
+            if self.rank + reach < self.size:
+                self.send(values[reach:], self.rank + reach)
+                values = values[:reach]
+        return values[0]
+
+    @_communicates
     def send(self, value: Any, rank: int) -> None:
         data = _pickled(value)
         for piece in np.array([len(data)]), *_pieces(data):
-            _wait(self._comm.Isend(piece, rank, _OBJECT_TAG))
+            _wait(self._start_sending(piece, rank, _OBJECT_TAG))
 
+    @_communicates
     def receive(self, rank: int) -> Any:
         count = np.empty(1, np.int64)
         _wait(self._comm.Irecv(count, rank, _OBJECT_TAG))
@@ -118,6 +134,7 @@ class Group:
             _wait(self._comm.Irecv(piece, rank, _OBJECT_TAG))
         return pickle.loads(data.data)
 
+    @_communicates
     def pass_on(self, arrays: Sequence[NDArray[Any]], to: int, source: int) -> list[NDArray[Any]]:
         """Send arrays as plain buffers, and get arrays of the same shapes from `source`."""
         if to == self.rank:
@@ -126,7 +143,7 @@ class Group:
         requests = []
         for start, buffers, rank in (
             (self._comm.Irecv, arrivals, source),
-            (self._comm.Isend, map(np.ascontiguousarray, arrays), to),
+            (self._start_sending, map(np.ascontiguousarray, arrays), to),
         ):
             for buffer in buffers:
                 requests += [start(p, rank, _RING_TAG) for p in _pieces(buffer.view(np.uint8))]
@@ -173,3 +190,12 @@ class Group:
         if self.size > 1:
             time.sleep(0.3)  # a launcher may drop output that it has not forwarded yet
             self._comm.Abort(status)
+
+    def _start_sending(self, piece: NDArray[Any], rank: int, tag: int) -> Any:
+        METER.count("message", piece.nbytes)
+        return self._comm.Isend(piece, rank, tag)
+
+    @_communicates
+    def _collective(self, start: Callable[..., Any], *buffers: NDArray[Any]) -> None:
+        METER.count("collective", buffers[0].nbytes if buffers else 0)
+        _wait(start(*buffers))

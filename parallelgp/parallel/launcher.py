@@ -7,23 +7,8 @@ import time
 import warnings
 
 from parallelgp.errors import InputError, SharedInputError
+from parallelgp.parallel.environment import launched_as
 from parallelgp.parallel.group import Group
-
-# Hydra and PMI, Open MPI, and srun each say how many ranks they started, and which one this is.
-_VARIABLES = (
-    ("PMI_SIZE", "PMI_RANK"),
-    ("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"),
-    ("SLURM_STEP_NUM_TASKS", "SLURM_PROCID"),
-    ("PALS_LOCAL_SIZE", "PALS_RANKID"),
-)
-
-
-def launched_as() -> tuple[int, int]:
-    """This process's rank and the number of ranks, by the launcher's account."""
-    for size, rank in _VARIABLES:
-        if size in os.environ:
-            return int(os.environ.get(rank, 0)), int(os.environ[size])
-    return 0, 1
 
 
 @functools.cache
@@ -33,6 +18,9 @@ def join_world() -> Group:
     if expected == 1 and "PMIX_RANK" not in os.environ:
         return Group()
     try:
+        import mpi4py
+
+        mpi4py.rc(initialize=False, finalize=True)
         with warnings.catch_warnings():  # a mismatch is reported below, once
             warnings.filterwarnings("ignore", "suspicious MPI execution environment")
             from mpi4py import MPI
@@ -41,13 +29,19 @@ def join_world() -> Group:
             f"{expected} ranks were started, but no MPI library was found: load your site's MPI"
             " module, or install the extra [mpich]"
         ) from None
-    if MPI.COMM_WORLD.size == 1 < expected:
-        library = MPI.get_vendor()[0]
-        raise InputError(
-            f"{expected} ranks were started, but {library} sees only one: use {library}'s own"
-            " mpirun, give srun the right --mpi=, or set MPI4PY_LIBMPI to the launcher's library"
-        )
-    return Group(MPI.COMM_WORLD)
+    library = MPI.get_vendor()[0]
+    # Under Open MPI's launcher another library would abort as it starts, so it is not started.
+    is_foreign = "OMPI_COMM_WORLD_SIZE" in os.environ and library != "Open MPI"
+    if not (is_foreign or MPI.Is_initialized()):
+        MPI.Init_thread()
+    if not is_foreign and not MPI.COMM_WORLD.size == 1 < expected:
+        return Group(MPI.COMM_WORLD)
+    if expected == 1:
+        return Group()
+    raise InputError(
+        f"{expected} ranks were started, but {library} sees only one: use {library}'s own"
+        " mpirun, give srun the right --mpi=, or set MPI4PY_LIBMPI to the launcher's library"
+    )
 
 
 def joined_world() -> Group:

@@ -1,8 +1,11 @@
 """A run's folder: whether it may be used, and the settings that a resumed run must keep."""
 
+import errno
 import json
-import tempfile
+import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,7 @@ from parallelgp.config import as_typed, flag, is_launch_setting, parse_settings
 from parallelgp.engine.checkpoint import Checkpoint, read_checkpoint
 from parallelgp.errors import InputError
 from parallelgp.files import CHECKPOINT_FILE, DRAFT_SUFFIX, RUN_FILES, SUMMARY_FILE
+from parallelgp.training.claim import Claim
 
 RUNS = Path("runs")
 
@@ -46,21 +50,44 @@ def resumed_settings(given: dict[str, Any], checkpoint: Checkpoint) -> dict[str,
     return stored | given
 
 
-def make_folder(folder: Path | None, data: Path) -> Path:
+def stored_table(checkpoint: Checkpoint) -> Path | None:
+    """None stands for the bundled example."""
+    if checkpoint.data and not os.path.lexists(checkpoint.data):
+        raise InputError(f"the run's table is no longer at {checkpoint.data}; give its new path")
+    return Path(checkpoint.data) if checkpoint.data else None
+
+
+def claim_if_present(folder: Path | None, claim: Claim) -> None:
+    """Before anything is read from it. A finished run is only read, so it needs no claim."""
+    if folder and os.path.isdir(folder) and not is_complete(folder):  # noqa: PTH112 (never raises)
+        with _writing_in(folder):
+            claim.take(folder)
+
+
+def make_folder(folder: Path | None, data: Path, claim: Claim) -> Path:
     """By default, a new one under runs/. Drafts that a killed run left behind are removed."""
-    try:
-        if folder is None:
-            return _new_folder(f"{data.name.partition('.')[0]}-{time.strftime('%Y%m%d-%H%M%S')}")
-        if not is_complete(folder):  # a finished run is only read
+    with _writing_in(folder or RUNS):
+        stem = f"{data.name.partition('.')[0]}-{time.strftime('%Y%m%d-%H%M%S')}"
+        folder = folder or _new_folder(stem)
+        if not claim.is_taken:
             folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-            for name in RUN_FILES:
-                for draft in folder.glob(f".{name}.*{DRAFT_SUFFIX}"):
-                    draft.unlink()
+            claim.take(folder)
+            find_checkpoint(folder, resume=False)  # a run may have come and gone in the meantime
+        for name in RUN_FILES:
+            for draft in folder.glob(f".{name}.*{DRAFT_SUFFIX}"):
+                draft.unlink()
         return folder
+
+
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):  # no fault of the input
+            raise OSError(error.errno, error.strerror, str(folder)) from None
         reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
-        raise InputError(f"cannot write in {folder or RUNS}: {reason}") from None
+        raise InputError(f"cannot write in {folder}: {reason}") from None
 
 
 def is_complete(folder: Path) -> bool:

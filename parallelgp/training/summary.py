@@ -7,12 +7,18 @@ import math
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from parallelgp.config import Settings
 from parallelgp.engine.search import State
 from parallelgp.engine.stopping import Ending
 from parallelgp.metrics import Counts, accuracy, balanced_accuracy, recalls
 from parallelgp.model.model import Label, Model
+from parallelgp.parallel.group import Group
+from parallelgp.parallel.meter import FIGURES, METER, PHASES
 from parallelgp.training.dataset import Description
+
+Phases = dict[str, dict[str, dict[str, float]]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,9 @@ class Summary:
     search_seconds: float
     settings: dict[str, Any]
     notes: tuple[str, ...]
+    training_log_loss: float
+    phases: Phases | None = None
+    """The last launch's costs: by phase, then "root" or "mean" over ranks, then by figure."""
     finished: bool = False
     ending: str | None = None
     """None while the run goes on."""
@@ -68,7 +77,13 @@ class Summary:
 
 
 def summarise_run(
-    data: Description, settings: Settings, ranks: int, state: State, model: Model, seconds: float
+    data: Description,
+    settings: Settings,
+    ranks: int,
+    state: State,
+    model: Model,
+    loss: float,
+    seconds: float,
 ) -> Summary:
     return Summary(
         rows=data.n_rows,
@@ -86,4 +101,18 @@ def summarise_run(
         search_seconds=round(seconds, 4),
         settings=settings.deciding(),
         notes=data.notes,
+        training_log_loss=loss,
     )
+
+
+def measure_phases(world: Group) -> Phases:
+    """Collective."""
+    own = np.array(METER.readings())
+    views = {"root": own, "mean": world.add(own) / world.size}
+    return {
+        phase: {
+            view: dict(zip(FIGURES, table[row].round(6).tolist(), strict=True))
+            for view, table in views.items()
+        }
+        for row, phase in enumerate(PHASES)
+    }

@@ -3,7 +3,6 @@
 import errno
 import shlex
 import shutil
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -84,13 +83,13 @@ def test_it_is_refused(words, ranks, files, monkeypatch):
 
 
 def test_a_folder_that_cannot_be_written_is_refused_before_the_search(files, monkeypatch):
-    make_file = tempfile.TemporaryFile
+    open_file = Path.open
 
-    def deny(*arguments, dir=None, **options):  # permission bits would not stop root
-        if dir == Path("locked"):
+    def deny(path, mode="r", *arguments, **options):  # permission bits would not stop root
+        if path.parent == Path("locked") and "r" not in mode:
             raise PermissionError(errno.EACCES, "Permission denied")
-        return make_file(*arguments, dir=dir, **options)
+        return open_file(path, mode, *arguments, **options)
 
-    monkeypatch.setattr(tempfile, "TemporaryFile", deny)
+    monkeypatch.setattr(Path, "open", deny)
     result = command("train", files / "data.csv", "--out", "locked")
     assert_refused(result, "cannot write in locked: Permission denied")

@@ -24,6 +24,10 @@ class TestMessages:
         everyone = [str(rank) * 100 * rank for rank in range(world.size)]
         assert world.gather(everyone[world.rank]) == (everyone if world.is_root else [])
 
+    def test_scatter(self, world):
+        everyone = [str(rank) * 100 * rank for rank in range(world.size)]
+        assert world.scatter(everyone if world.is_root else []) == everyone[world.rank]
+
     def test_pass_on(self, world):
         def parcel(rank):
             records = np.array([(rank, 0.5)] * 30, "i2,f4")
