@@ -10,6 +10,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from parallelgp.cli.wording import counted
 from parallelgp.data.example import CREDIT, EXAMPLE
 from parallelgp.engine.stopping import Ending
 from parallelgp.files import MODEL_FILE
@@ -23,15 +24,15 @@ def print_start(job: Job) -> None:
     data, settings, search = job.dataset.description, job.settings, job.trainer.search
     print(f"Data: {CREDIT if job.data == EXAMPLE else job.data}")
     print(
-        f"  {_count(data.n_rows, 'row')} ({data.n_training:,} for training),"
-        f" {_count(len(data.schema.columns), 'input column')},"
+        f"  {counted(data.n_rows, 'row')} ({data.n_training:,} for training),"
+        f" {counted(len(data.schema.columns), 'input column')},"
         f" {len(data.blank.classes)} classes in {data.blank.target!r}"
     )
     for note in data.notes:
         print(f"  note: {note}")
     print(
-        f"Search: {_count(search.n_islands, 'island')} of {settings.population:,}"
-        f" on {_count(job.world.size, 'rank')}, {_count(search.layout.shards, 'shard')},"
+        f"Search: {counted(search.n_islands, 'island')} of {settings.population:,}"
+        f" on {counted(job.world.size, 'rank')}, {counted(search.layout.shards, 'shard')},"
         f" seed {settings.seed}, in {job.folder}"
     )
     if search.generation:
@@ -74,7 +75,7 @@ def print_result(job: Job, result: Result) -> None:
         return
     print(f"\n{result.model}\n")
     print(
-        f"Size {summary.size}, after {_count(summary.generations, 'generation')}"
+        f"Size {summary.size}, after {counted(summary.generations, 'generation')}"
         f" and {summary.evaluations:,} trees in {summary.search_seconds:.1f} s"
     )
     if not summary.finished:
@@ -91,7 +92,8 @@ def print_scores(summary: Summary) -> None:
         print(f"No rows were held out. Training accuracy, which flatters: {accuracy:.2%}")
         return
     print(
-        f"Held-out accuracy: {summary.test_accuracy:.2%} on {_count(summary.test_rows or 0, 'row')}"
+        f"Held-out accuracy: {summary.test_accuracy:.2%}"
+        f" on {counted(summary.test_rows or 0, 'row')}"
         f" (majority class: {summary.test_majority_rate:.2%}; training rows:"
         f" {summary.training_accuracy:.2%})"
     )
@@ -102,8 +104,4 @@ def print_scores(summary: Summary) -> None:
     for name, recall, rows in zip(names, summary.test_recalls, row_counts, strict=True):
         print(f"  {name:{width}}  {'-' if recall is None else f'{recall:.1%}':>7}  {rows:9,}")
     if unseen:
-        print(f"  {_count(unseen, 'row')} with a label unseen in training counted as wrong")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+        print(f"  {counted(unseen, 'row')} with a label unseen in training counted as wrong")

@@ -10,8 +10,9 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from parallelgp.errors import BAD_INPUT, FAILED, InputError, suggestion
+from parallelgp.parallel.environment import launched_as
 
-COMMANDS = ("train", "predict", "export")
+COMMANDS = ("train", "predict", "export", "status", "submit")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -19,8 +20,6 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see --help)")
 
     def print_help(self, file: Any = None) -> None:
-        from parallelgp.parallel.launcher import launched_as
-
         if launched_as()[0] == 0:
             super().print_help(file)
 
