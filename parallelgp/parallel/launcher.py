@@ -21,9 +21,7 @@ def join_world() -> Group:
         import mpi4py
 
         mpi4py.rc(initialize=False, finalize=True)
-        with warnings.catch_warnings():  # a mismatch is reported below, once
-            warnings.filterwarnings("ignore", "suspicious MPI execution environment")
-            from mpi4py import MPI
+        from mpi4py import MPI
     except (ImportError, RuntimeError):
         raise InputError(
             f"{expected} ranks were started, but no MPI library was found: load your site's MPI"
@@ -33,7 +31,9 @@ def join_world() -> Group:
     # Under Open MPI's launcher another library would abort as it starts, so it is not started.
     is_foreign = "OMPI_COMM_WORLD_SIZE" in os.environ and library != "Open MPI"
     if not (is_foreign or MPI.Is_initialized()):
-        MPI.Init_thread()
+        with warnings.catch_warnings():  # a mismatch is reported below, once
+            warnings.filterwarnings("ignore", "suspicious MPI execution environment")
+            MPI.Init_thread()
     if not is_foreign and not MPI.COMM_WORLD.size == 1 < expected:
         return Group(MPI.COMM_WORLD)
     if expected == 1:
