@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench test-open-mpi test-slurm
 
 # mpirun hides the terminal from its ranks, so tell them when there is one.
 run: .venv/.mpich
@@ -12,6 +12,14 @@ run: .venv/.mpich
 
 test: .venv/.mpich .venv/.test
 	"$(BIN)/python" -m pytest -q $(ARGS)
+
+# These two need root on Debian, and install the packages that they use.
+test-open-mpi: .venv/.mpich .venv/.test
+	.ci/with-open-mpi "$(BIN)/python" -m pytest -q tests/test_on_ranks.py tests/parallel \
+		tests/cli/test_reproducibility.py tests/cli/test_interruptions.py tests/site/mixed_mpi.py
+
+test-slurm: .venv/.mpich .venv/.test
+	.ci/with-slurm "$(BIN)/python" -m pytest -q tests/site/slurm_jobs.py
 
 lint: .venv/.test .venv/.lint
 	"$(BIN)/ruff" check .
