@@ -13,14 +13,19 @@ class ClosingForecast:
     """
 
     def __init__(self, trainer: Trainer, dataset: Dataset) -> None:
+        """Collective. Under a time limit, it times a pass over the rows with a blank model."""
         self._trainer, self._dataset = trainer, dataset
         self._rehearsed_size, self._rehearsed_seconds = 0, 0.0
+        began = time.monotonic()
+        if trainer.search.settings.time_limit is not None:
+            dataset.confusions(dataset.description.blank)
+        self._pass_seconds = time.monotonic() - began
 
     def seconds(self) -> float:
         size = 1 + self._trainer.method.progress(self._trainer.search.shared)[1]
         if size >= 2 * self._rehearsed_size:
             self._rehearsed_size, self._rehearsed_seconds = size, self._rehearse()
-        return self._rehearsed_seconds * size / self._rehearsed_size
+        return self._pass_seconds + self._rehearsed_seconds * size / self._rehearsed_size
 
     def _rehearse(self) -> float:
         problem = self._dataset.problem
