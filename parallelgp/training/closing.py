@@ -35,4 +35,5 @@ class ClosingForecast:
         finished = time.monotonic()
         model.class_indices(rows)
         per_row = (time.monotonic() - finished) / rows.n_rows
-        return finished - began + per_row * self._dataset.description.n_rows / problem.layout.shards
+        rows_per_rank = self._dataset.description.n_rows / problem.layout.world.size
+        return finished - began + per_row * rows_per_rank

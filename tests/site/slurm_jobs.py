@@ -37,6 +37,7 @@ def working_folder(tmp_path, monkeypatch):
     yield
     for job in slurm("squeue", "--noheader", "--format=%i").split():
         slurm("scancel", job)
+    wait_until(queue_is_empty)
     print(logs())
 
 
@@ -123,6 +124,14 @@ def test_an_array_over_seeds():
     train(*JOB, "--generations", 15, "--seed", 1, "--out", "local")
     assert model_of(f"runs/my seeds-{job}/seed-1") == model_of("local")
     assert "Mean of 2 finished runs" in command("status", f"runs/my seeds-{job}").stdout
+
+
+def test_a_signalled_array_task_requeues_only_itself():
+    job = submit(*ENDLESS, "--seeds", 2, "--out", OUT)
+    wait_until(lambda: logs().count("Search:") == 2)
+    slurm("scancel", "--signal=USR1", f"{job}_1")
+    wait_until(lambda: "Restarts=1" in slurm("scontrol", "show", "job", f"{job}_1"))
+    assert "Restarts=0" in slurm("scontrol", "show", "job", f"{job}_0")
 
 
 def test_the_speedup_study():

@@ -30,7 +30,7 @@ def test_the_forecast_follows_the_model_as_it_grows_with_few_rehearsals(monkeypa
         description=SimpleNamespace(blank=None, n_rows=10**6),
         problem=SimpleNamespace(
             pilot=SimpleNamespace(table=SimpleNamespace(n_rows=1000)),
-            layout=SimpleNamespace(shards=2, world=SimpleNamespace(size=2)),
+            layout=SimpleNamespace(world=SimpleNamespace(size=2)),
         ),
     )
     forecast = ClosingForecast(trainer, dataset)
