@@ -150,7 +150,7 @@ class Settings:
     )
     max_nodes: int = _setting(15, _whole(1, 150), "N", "the most nodes in one term")
     primitives: tuple[str, ...] = _setting(
-        ("add", "mul", "min", "max", "hypot", "abs", "relu", "softsign", "bump"),
+        ("add", "abs", "tanh", "mul", "min", "max", "hypot"),
         _some_names,
         "NAMES",
         "the operators that terms are built from",

@@ -83,7 +83,7 @@ class Method(Protocol):
 
     def survive(self, population: Arrays, children: Arrays) -> Arrays: ...
 
-    def nominate(self, population: Arrays) -> Arrays:
+    def nominate(self, population: Arrays, stream: Stream) -> Arrays:
         """The few individuals that `end_epoch` should see."""
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:

@@ -39,6 +39,7 @@ class GPClassifier(ClassifierMixin, BaseEstimator):
     ----------
     model_ : the fitted model, as `load_model` would return it
     size_ : its nodes plus its non-zero weights
+    front_ : the models of other sizes; print it, or take one with `front_.up_to(size)`
     classes_, n_features_in_, feature_names_in_ : as everywhere in scikit-learn
     n_generations_ : the generations that were run; as `stop_after`, it repeats a timed fit
     n_evaluations_, n_node_rows_ : the trees that were scored, and their nodes times rows
@@ -80,7 +81,8 @@ class GPClassifier(ClassifierMixin, BaseEstimator):
         dataset = prepare(lambda: examples, settings, Group())
         trainer = Trainer(dataset, settings)
         run_search(trainer.search, started)
-        self.model_ = trainer.model()
+        self.front_ = trainer.front()
+        self.model_ = self.front_.pick.model
         self.size_, self.n_generations_ = self.model_.size, trainer.search.generation
         score = trainer.search.score
         self.n_evaluations_, self.n_node_rows_ = score.evaluations, score.node_rows

@@ -18,11 +18,12 @@ from parallelgp.kernel.randomness import (
     uniform,
     weighted,
 )
-from parallelgp.kernel.trees import ARITY, CALL, LEAF, TREES, Trees, empty_trees, length
+from parallelgp.kernel.trees import ARITY, CALL, CONSTANT, KINDS, LEAF, TREES, Trees, empty_trees, length
 
-CROSS, REGROW, WRAP, UNWRAP, POINT, NUDGE, NUDGE_ALL = range(7)
-OPERATOR_ODDS = np.cumsum([0.15, 0.1, 0.2, 0.08, 0.15, 0.2, 0.12])
+CROSS, REGROW, WRAP, BEND, UNWRAP, POINT, NUDGE, NUDGE_ALL, RESCALE = range(9)
+OPERATOR_ODDS = np.cumsum([0.15, 0.1, 0.2, 0.05, 0.08, 0.15, 0.17, 0.1, 0.05])
 REGROWN_NODES = 5
+_ADD = KINDS["add"]
 
 
 class Grammar(NamedTuple):
@@ -92,7 +93,8 @@ def _grow(grammar: Grammar, anchor: int, counter: Counter, budget: int, out: Tre
         # Joining the pending subtrees takes pending - 1 nodes; the rest is spare.
         spare = budget - end - (pending - 1)
         can_join = _draw_kind(grammar, counter, np.int64(2), np.int64(2)) != LEAF
-        kind = _draw_kind(grammar, counter, np.int64(1 if spare else 2), min(pending, 2))
+        unary_fits = spare > 0 and (end == 0 or ARITY[out[end - 1]["kind"]] != 1)
+        kind = _draw_kind(grammar, counter, np.int64(1 if unary_fits else 2), min(pending, 2))
         wants_leaf = pending == 0 or (spare >= 2 and can_join and uniform(counter) < 0.5)
         if wants_leaf or (kind == LEAF and spare >= 2 and can_join):
             _set_leaf(grammar, anchor, counter, out[end])
@@ -127,6 +129,8 @@ def _splice(tree: Trees, size: int, cut: int, donor: Trees, graft: int, child: T
 
 @subroutine
 def _nudge(grammar: Grammar, counter: Counter, step: float, node: Any) -> None:
+    if node.kind == CONSTANT:
+        node.scale += step * bell(counter)
     if node.kind != LEAF:
         return
     node.scale *= np.exp(step * bell(counter))
@@ -143,6 +147,10 @@ def _mutate_in_place(
         step = log_uniform(counter, 0.02, 0.5)
         for i in range(len(child)):
             _nudge(grammar, counter, step, child[i])
+    elif operator == RESCALE:
+        factor = np.exp(0.5 * bell(counter))
+        for i in range(at + 1 - child[at]["span"], at + 1):
+            child[i]["scale"] *= factor
     elif operator == NUDGE:
         while child[at]["kind"] >= CALL:
             at -= 1
@@ -150,7 +158,7 @@ def _mutate_in_place(
     elif child[at]["kind"] >= CALL:
         arity = ARITY[child[at]["kind"]]
         child[at]["kind"] = _draw_kind(grammar, counter, arity, arity)
-    elif uniform(counter) < 0.3:
+    elif child[at]["kind"] == LEAF and uniform(counter) < 0.3:
         child[at]["centre"] = grammar.anchors[anchor, child[at]["column"]]
     else:
         _set_leaf(grammar, anchor, counter, child[at])
@@ -162,7 +170,7 @@ def _wrap(
 ) -> int:
     """Write the subtree at `cut` under a new call if that fits in `room`, and return the length."""
     end = _copy(tree, cut + 1 - tree[cut]["span"], cut + 1, out, np.int64(0))
-    kind = _draw_kind(grammar, counter, np.int64(1), room - end)
+    kind = _draw_kind(grammar, counter, 1 + (ARITY[tree[cut]["kind"]] == 1), room - end)
     if kind == LEAF:
         return end
     if ARITY[kind] == 2:
@@ -171,6 +179,22 @@ def _wrap(
         )
     _set_call(out[end], kind, end + 1)
     return end + 1
+
+
+@subroutine
+def _bend(grammar: Grammar, counter: Counter, tree: Trees, cut: int, room: int, out: Trees) -> int:
+    """Write f(subtree + constant), for a unary f, if that fits in `room`; return the length."""
+    end = _copy(tree, cut + 1 - tree[cut]["span"], cut + 1, out, np.int64(0))
+    kind, can_add = _draw_kind(grammar, counter, np.int64(1), np.int64(1)), False
+    for other in grammar.kinds:
+        can_add |= other == _ADD
+    if kind == LEAF or not can_add or end + 3 > room:
+        return end
+    _set_call(out[end], np.int64(CONSTANT), np.int64(1))
+    out[end]["scale"] = 1.5 * bell(counter)
+    _set_call(out[end + 1], np.int64(_ADD), end + 2)
+    _set_call(out[end + 2], kind, end + 3)
+    return end + 3
 
 
 @compiled(types.void, _GRAMMAR, types.int64, types.int64, COUNTER, TREES)
@@ -205,7 +229,9 @@ def _breed(
         elif operator == REGROW:
             budget = 1 + below(counter, min(room, REGROWN_NODES))
             graft = _grow(grammar, anchor, counter, budget, donor) - 1
-        elif operator == WRAP:
+        elif operator == BEND and tree[cut]["kind"] >= CALL:  # a leaf has its own centre
+            graft = _bend(grammar, counter, tree, cut, room, donor) - 1
+        elif operator in (WRAP, BEND):
             graft = _wrap(grammar, anchor, counter, tree, cut, room, donor) - 1
         elif operator == UNWRAP and size > 1:
             while tree[cut]["kind"] < CALL:

@@ -19,15 +19,18 @@ from parallelgp.kernel.tiles import (
 
 Matrices = NDArray[np.float64]
 _MATRICES = types.float64[:, :, ::1]
-NEGLIGIBLE = 0.02  # of a chunk's mean curvature; with many classes, most rows fall below it
 
 
-def weighted_grams(z: Tiles, curvatures: Tiles) -> Parts:
-    """For each curvature column h, the lower triangle of Z' diag(h) Z, row by row."""
+def weighted_grams(z: Tiles, curvatures: Tiles, thinning: float) -> Parts:
+    """For each curvature column h, the lower triangle of Z' diag(h) Z, row by row.
+
+    With many classes most rows hardly count. Those below `thinning` times their chunk's mean are
+    pooled: whenever their curvatures add up to that much, one row stands for them.
+    """
     n = z.shape[1]
     parts = np.zeros((curvatures.shape[1], n + GROUP, n, 2))
     rows, roots = np.empty(CHUNK, np.int64), np.empty(CHUNK, np.float32)
-    _grams(z, z.reshape(-1), curvatures, rows, roots, empty_tiles(TILES_PER_CHUNK, n), parts)
+    _grams(z, z.reshape(-1), curvatures, thinning, rows, roots, empty_tiles(TILES_PER_CHUNK, n), parts)
     below, left = np.tril_indices(n)
     return parts.reshape(len(parts), -1, 2).take(below * n + left, axis=1)
 
@@ -43,13 +46,14 @@ def symmetric(triangles: NDArray[np.float64], n: int) -> Matrices:
     TILES,
     types.float32[::1],
     TILES,
+    types.float64,
     types.int64[::1],
     types.float32[::1],
     TILES,
     types.float64[:, :, :, ::1],
 )
 def _grams(
-    z: Tiles, flat: Any, curvatures: Tiles, rows: Any, roots: Any, picked: Tiles, parts: Parts
+    z: Tiles, flat: Any, curvatures: Tiles, thinning: float, rows: Any, roots: Any, picked: Tiles, parts: Parts
 ) -> None:
     n = z.shape[1]
     for k in range(curvatures.shape[1]):
@@ -59,12 +63,15 @@ def _grams(
             for tile in tiles:
                 for lane in range(WIDTH):
                     whole += curvatures[tile, k, lane]
-            least, count = NEGLIGIBLE * whole / CHUNK, 0
+            quantum, pool, count = thinning * whole / CHUNK + 1e-30, 0.0, 0
             for tile in tiles:
                 for lane in range(WIDTH):
-                    h = curvatures[tile, k, lane]
-                    rows[count], roots[count] = tile * n * WIDTH + lane, np.sqrt(h)
-                    count += h > least
+                    h = np.float64(curvatures[tile, k, lane])
+                    pool += h * (h < quantum)
+                    full = pool >= quantum
+                    pool -= quantum * full
+                    rows[count], roots[count] = tile * n * WIDTH + lane, np.sqrt(max(h, quantum))
+                    count += full | (h >= quantum)
             while count % WIDTH:
                 rows[count], roots[count] = rows[0], 0.0
                 count += 1

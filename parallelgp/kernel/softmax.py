@@ -13,15 +13,16 @@ from parallelgp.kernel.lanes import Lanes, Memory, Variable, emitted, loop
 from parallelgp.kernel.tiles import TILES, Tiles, empty_tiles
 
 LABEL, WEIGHT = range(2)  # the columns of the label tiles
-LOSS, MISFIT = -2, -1  # the columns that follow the residuals
+LOSS, MISFIT, ERROR = -3, -2, -1  # the columns that follow the residuals
 _LOWEST_SCORE = -30.0  # below the best; lower ones would lead to slow denormal numbers
 # A row that is confidently wrong has almost no curvature, which would invite a huge step.
 _LEAST_CURVATURE = 0.1
 
 
 def softmax_rows(z: Tiles, weights: NDArray[np.float64], labels: Tiles) -> tuple[Tiles, Tiles]:
-    """Each row's residuals w(y - p), then LOSS and MISFIT; and its curvatures w p(1 - p).
+    """Each row's residuals w(y - p), then LOSS, MISFIT and ERROR; and its curvatures w p(1 - p).
 
+    A row counts as an ERROR unless its own class gets over half of the probability.
     `weights` has a row per score. A single score belongs to class 1, against a score of 0.
     """
     n_scores = len(weights)
@@ -30,7 +31,7 @@ def softmax_rows(z: Tiles, weights: NDArray[np.float64], labels: Tiles) -> tuple
     scores, columns = np.nonzero(weights)
     starts = np.searchsorted(scores, np.arange(n_scores + 1))
     values = weights[scores, columns].astype(np.float32)
-    residuals, curvatures = empty_tiles(len(z), n_scores + 2), empty_tiles(len(z), n_scores)
+    residuals, curvatures = empty_tiles(len(z), n_scores - LOSS), empty_tiles(len(z), n_scores)
     _softmax_rows(z, starts, columns.copy(), values, labels, residuals, curvatures)
     return residuals, curvatures
 
@@ -75,8 +76,10 @@ def _derivatives(
         residuals.column(k).store(weight * error)
         curvatures.column(k).store(weight * maximum(p - p * p, _LEAST_CURVATURE * abs(error)))
         misfit.set(misfit.get() + abs(error))
-    extras = residuals.column(n_scores).column(2)
-    extras.column(LOSS).store(weight * (log(whole.get()) + (best.get() - own.get())))
+    extras = residuals.column(n_scores).column(-LOSS)
+    loss = log(whole.get()) + (best.get() - own.get())
+    extras.column(LOSS).store(weight * loss)
+    extras.column(ERROR).store(loss.where(">", 0.693, weight, 0))
     extras.column(MISFIT).store(weight * misfit.get())
 
 

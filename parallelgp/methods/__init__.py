@@ -6,6 +6,7 @@ from typing import Protocol
 from parallelgp.config import Settings
 from parallelgp.engine.method import Arrays, Method
 from parallelgp.methods.problem import Problem
+from parallelgp.model.front import Front
 from parallelgp.model.model import Model
 
 
@@ -15,6 +16,9 @@ class Classifier(Method, Protocol):
 
     def finish(self, shared: Arrays) -> Model:
         """The best model so far. Only the root calls it, and it changes nothing."""
+
+    def front(self, shared: Arrays) -> Front:
+        """Like `finish`, whose model is its pick, but with the other sizes too."""
 
 
 def load_method(name: str) -> None:

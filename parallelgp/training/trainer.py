@@ -7,6 +7,7 @@ from parallelgp.engine.search import Search, State
 from parallelgp.errors import SharedInputError, suggestion
 from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.methods import load_method, make_method
+from parallelgp.model.front import Front
 from parallelgp.model.model import Model
 from parallelgp.training.dataset import Dataset
 
@@ -31,3 +32,6 @@ class Trainer:
     def model(self) -> Model:
         """The best so far. Only the root has the rows to finish it on."""
         return self.method.finish(self.search.shared)
+
+    def front(self) -> Front:
+        return self.method.front(self.search.shared)

@@ -58,7 +58,7 @@ class BitStrings:
     def survive(self, population, children):
         return fittest(join([population, children]), SIZE)
 
-    def nominate(self, population):
+    def nominate(self, population, stream):
         return fittest(population, 1)
 
     def end_epoch(self, shared, nominees, stream):

@@ -1,42 +1,41 @@
 """The step between epochs: candidates that pay for themselves join the model; idle terms leave."""
 
 import copy
-from typing import NamedTuple
 
 import numpy as np
 
 from parallelgp.expression.primitives import PRIMITIVES
+from parallelgp.kernel.machine import tree_values
+from parallelgp.kernel.sums import products, total
 from parallelgp.kernel.trees import KINDS, Trees, lengths
-from parallelgp.methods.terms.fitting import fit_weights
+from parallelgp.methods.terms.fitness import varies
+from parallelgp.methods.terms.fitting import fit_weights, penalised_loss
+from parallelgp.methods.terms.focus import Rows
 from parallelgp.methods.terms.head import Head
-from parallelgp.methods.terms.passes import Basis, Crew
-from parallelgp.methods.terms.stepwise import Costs, Stepwise
+from parallelgp.methods.terms.passes import Basis, Crew, Fitted
+from parallelgp.methods.terms.stepwise import Costs, Mask, Stepwise
+from parallelgp.methods.terms.tariff import Tariff
 from parallelgp.methods.terms.tuning import Tuning
 
 ATTEMPTS = 3
-BIAS_RIDGE = 1e-3  # keeps the biases finite when a class is separable or has no weight
 _PARTIAL_KINDS = [KINDS[name] for name, primitive in PRIMITIVES.items() if not primitive.total]
 
 
-class Admission(NamedTuple):
-    head: Head
-    loss: float
-    gain: float
-    """The fall of the loss, after the ridge and the prices."""
+def admit(
+    crew: Crew, head: Head, candidates: Trees, sample: Rows, tuning: Tuning, tariff: Tariff, max_size: int | None
+) -> tuple[Fitted, float]:
+    """The next model, and the fall of its loss after the ridge and the prices.
 
-
-def admit(crew: Crew, head: Head, candidates: Trees, tuning: Tuning, max_size: float) -> Admission:
-    """The quadratic model proposes; a proposal stands only if the real loss bears it out."""
-    wider = _with_candidates(crew, head, candidates)
+    A quadratic model of the loss proposes changes; they stand only if the real loss bears them out.
+    """
+    wider = _with_candidates(crew, head, candidates, tariff.variance_floor)
     weights, active = wider.weights, wider.active
-    ridges = np.array([BIAS_RIDGE, *[tuning.ridge] * len(wider.trees)])
-    nodes = np.array([0, *lengths(wider.trees)])
-    costs = Costs(nodes, ridges, tuning.node_price, tuning.weight_price, max_size)
-    basis = Basis(crew, wider)
-    slope = basis.slope(weights)
-    before = slope.loss + (ridges * weights * weights).sum() / 2 + costs.price(active)
-    present = Stepwise(basis.hessians(weights), slope.descent, weights, active, costs)
-    del basis
+    nodes, prices = np.array([0, *lengths(wider.trees)]), np.array([0, *tariff.prices(wider.trees)])
+    ridges, limit = tariff.ridges[nodes], max_size or np.inf
+    costs = Costs(nodes, ridges, prices, tariff.weight_price, tuning.swap_price, limit, _twins(wider, sample, tuning))
+    slope, hessians = Basis(crew, wider).expand(weights)
+    before = penalised_loss(slope, weights, ridges) + costs.price(active)
+    present = Stepwise(hessians, slope.descent, weights, active, costs)
 
     pinned, new_terms = np.zeros_like(active), tuning.new_terms
     for _ in range(ATTEMPTS):
@@ -44,7 +43,7 @@ def admit(crew: Crew, head: Head, candidates: Trees, tuning: Tuning, max_size: f
         if not proposal.improve(new_terms, pinned):
             break
         is_in = proposal.active.any(axis=0)
-        kept, trial = np.flatnonzero(is_in), wider.only(is_in[1:])  # type: ignore[index]
+        kept, trial = np.flatnonzero(is_in), wider.only(is_in[1:])
         fit = fit_weights(
             Basis(crew, trial),
             [proposal.weights[:, kept], (weights * proposal.active)[:, kept]],
@@ -55,19 +54,32 @@ def admit(crew: Crew, head: Head, candidates: Trees, tuning: Tuning, max_size: f
         )
         gain = before - fit.penalised - costs.price(proposal.active)
         if gain > 0:
-            return Admission(trial.with_weights(fit.weights), fit.loss, gain)
+            return fit.slope.of(trial.with_weights(fit.weights)), gain
         # Where classes separate, the loss looks flat, so large weights seem cheap to drop.
         dropped = abs(weights) * (active & ~proposal.active)
         if dropped.any():
             pinned |= dropped >= np.median(dropped[dropped > 0])
         new_terms = max(1, new_terms // 3)
-    return Admission(head, slope.loss, 0.0)
+    return slope.of(head), 0.0
 
 
-def _with_candidates(crew: Crew, head: Head, candidates: Trees) -> Head:
+def _twins(head: Head, sample: Rows, tuning: Tuning) -> Mask:
+    """Two columns are never twins: it may be just their difference that matters."""
+    z = tree_values(head.basis(), sample.x)
+    gram = total(products(z * sample.targets[:, :1], z))
+    covariances = gram - gram[0] * gram[0, :, None] / max(gram[0, 0], 1e-30)
+    variances = np.diagonal(covariances)
+    twins = covariances**2 > tuning.twin_correlation**2 * variances * variances[:, None]
+    columns = np.array([-1, *np.where(lengths(head.trees) == 1, head.trees["column"][:, 0], -1)])
+    twins &= (columns == columns[:, None]) | (np.minimum(columns, columns[:, None]) < 0)
+    twins[0] = twins[:, 0] = False
+    return twins
+
+
+def _with_candidates(crew: Crew, head: Head, candidates: Trees, variance_floor: float) -> Head:
     """Leaves out those that are nearly constant, or not finite at every node on every row."""
     means, variances = crew.moments(candidates)
-    usable = variances > 1e-6 + 1e-4 * means * means
+    usable = np.array(list(map(varies, means, variances)))
     owners, ends = np.nonzero(np.isin(candidates["kind"], _PARTIAL_KINDS))
     if len(owners):
         subtrees = np.zeros_like(candidates[owners])
@@ -75,4 +87,5 @@ def _with_candidates(crew: Crew, head: Head, candidates: Trees) -> Head:
             span = tree[end]["span"]
             subtree[:span] = tree[end + 1 - span : end + 1]
         usable[owners[np.isnan(crew.moments(subtrees)[1])]] = False
-    return head.with_terms(candidates[usable], means[usable], np.sqrt(variances[usable]))
+    spreads = np.sqrt(variances[usable] + variance_floor)
+    return head.with_terms(candidates[usable], means[usable], spreads)

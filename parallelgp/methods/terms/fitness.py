@@ -8,23 +8,32 @@ from numpy.typing import NDArray
 
 from parallelgp.kernel.compiler import compiled
 from parallelgp.kernel.randomness import mix
-from parallelgp.kernel.sums import Parts, total
 from parallelgp.kernel.trees import LEAF, TREES, Trees, length
 from parallelgp.methods.terms.head import Floats
-from parallelgp.methods.terms.tuning import Tuning
+from parallelgp.methods.terms.tariff import Tariff
 
-UNFIT = -1e30  # a tree that is constant or overflows
+UNFIT = -1e30
 _FLOATS = types.float64[::1]
 
 
-def judge_trees(
-    trees: Trees, sums: Parts, totals: Floats, tuning: Tuning
+def tree_gains(
+    trees: Trees, sums: Floats, totals: Floats, tariff: Tariff
 ) -> tuple[Floats, NDArray[np.int64]]:
-    """Fitness, and niche: trees that use the same columns for the same class share one."""
-    fitness, niches = np.empty(len(trees)), np.empty(len(trees), np.int64)
-    prices = tuning.node_price, tuning.weight_price
-    _judge(trees, total(sums), totals, tuning.ridge, *prices, fitness, niches)
-    return fitness, niches
+    """The gain after the weights' prices, and the niche: the columns used and the class helped most.
+
+    `sums` are from `tree_sums` on targets that add up to `totals`: the weight, each score's
+    curvature, then each score's residual. A tree that is constant or overflows is UNFIT.
+    """
+    gains, niches = np.empty(len(trees)), np.empty(len(trees), np.int64)
+    shrinkage = tariff.ridges, tariff.variance_floor
+    _gains(trees, sums, totals, *shrinkage, tariff.weight_price, gains, niches)
+    return gains, niches
+
+
+@compiled(types.boolean, types.float64, types.float64)
+def varies(mean: float, variance: float) -> bool:
+    """By enough for float32 to measure it."""
+    return variance > 1e-6 + 1e-4 * mean * mean
 
 
 @compiled(
@@ -32,39 +41,42 @@ def judge_trees(
     TREES,
     types.float64[:, ::1],
     _FLOATS,
-    *[types.float64] * 3,
+    _FLOATS,
+    types.float64,
+    types.float64,
     _FLOATS,
     types.int64[::1],
 )
-def _judge(
+def _gains(
     trees: Trees,
     sums: Floats,
     totals: Floats,
-    ridge: float,
-    node_price: float,
+    ridges: Floats,
+    variance_floor: float,
     weight_price: float,
-    fitness: Floats,
+    gains: Floats,
     niches: Any,
 ) -> None:
     n_targets = len(totals)
     n_scores = n_targets // 2
     for i in range(len(trees)):
-        mean, mean_square = sums[i, 0] / totals[0], sums[i, n_targets] / totals[0]
-        variance = mean_square - mean * mean
+        size, mean = length(trees[i]), sums[i, 0] / totals[0]
+        variance = sums[i, n_targets] / totals[0] - mean * mean
+        ridge = ridges[size] * (variance + variance_floor)
         paying, best, best_score = 0.0, 0.0, 0
         for k in range(1, 1 + n_scores):
             linear, squared = sums[i, k], sums[i, n_targets + k]
             centre = linear / (totals[k] + 1e-9)
             pull = sums[i, n_scores + k] - centre * totals[n_scores + k]
-            gain = pull * pull / (2 * (squared * 1.0001 - centre * linear + ridge * variance))
+            # The margin keeps rounding from making the curvature vanish.
+            gain = pull * pull / (2 * (squared * 1.0001 - centre * linear + ridge))
             paying += max(gain - weight_price, 0.0)
             if gain > best:
                 best, best_score = gain, k
-        size, columns = length(trees[i]), np.uint64(0)
-        for position in range(size):
-            node = trees[i, position]
+        gain = paying if paying > 0 else best - weight_price
+        gains[i] = gain if varies(mean, variance) and np.isfinite(paying) else UNFIT
+
+        columns = np.uint64(0)
+        for node in trees[i, :size]:
             columns |= np.uint64(node["kind"] == LEAF) << np.uint64(node["column"] % 61)
         niches[i] = np.int64(mix(mix(columns) + np.uint64(best_score)) >> np.uint64(1))
-        gain = paying if paying > 0 else best - weight_price
-        usable = variance > 1e-6 + 1e-4 * mean * mean and np.isfinite(paying)
-        fitness[i] = gain - node_price * size if usable else UNFIT

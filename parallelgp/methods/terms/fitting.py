@@ -8,15 +8,20 @@ from numpy.typing import NDArray
 
 from parallelgp.kernel.quadratic import Matrices
 from parallelgp.methods.terms.head import Floats
-from parallelgp.methods.terms.passes import Basis
+from parallelgp.methods.terms.passes import Basis, Slope
 
 MAX_STEPS, MEMORY = 25, 8
 
 
 class Fit(NamedTuple):
     weights: Floats
-    loss: float
+    slope: Slope
     penalised: float
+
+
+def penalised_loss(slope: Slope, weights: Floats, ridges: Floats) -> float:
+    loss = slope.loss + _dot(ridges * weights, weights) / 2
+    return loss if np.isfinite(loss) else np.inf
 
 
 def fit_weights(
@@ -34,8 +39,7 @@ def fit_weights(
 
     def assess(weights: Floats) -> tuple[Fit, Floats]:
         slope = basis.slope(weights)
-        penalised = slope.loss + _dot(ridges * weights, weights) / 2
-        fit = Fit(weights, slope.loss, penalised if np.isfinite(penalised) else np.inf)
+        fit = Fit(weights, slope, penalised_loss(slope, weights, ridges))
         return fit, (slope.descent - ridges * weights) * active
 
     newton = _Newton(inverses, active)

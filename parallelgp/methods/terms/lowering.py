@@ -11,13 +11,14 @@ from parallelgp.methods.decoding import to_expression
 from parallelgp.methods.problem import Problem
 from parallelgp.methods.terms.head import Floats, Head
 from parallelgp.metrics import log_loss
+from parallelgp.model.front import Member
 from parallelgp.model.model import Model, Score
 
 DIGITS = (3, 4, 6, 17)
 LOSS_TOLERANCE = 0.005  # the share by which rounding may raise the log loss
 
 
-def to_model(head: Head, problem: Problem, max_size: int | None) -> Model:
+def to_member(head: Head, problem: Problem, max_size: int | None) -> Member:
     """With the fewest digits that cost no accuracy on training rows."""
     pilot = problem.pilot
     assert pilot is not None
@@ -50,10 +51,10 @@ def to_model(head: Head, problem: Problem, max_size: int | None) -> Model:
         if loss <= exact_loss * (1 + LOSS_TOLERANCE) + 1e-4 and accuracy >= exact_accuracy - 1e-3:
             break
     if max_size is not None and model.size > max_size:
-        return _model(
-            problem, short_terms, short_weights, _merge(biases, weights).round(digits - 1)
-        )
-    return model
+        biases = _merge(biases, weights).round(digits - 1)
+        model = _model(problem, short_terms, short_weights, biases)
+        _, loss, accuracy = assess(model)
+    return Member(model, accuracy, loss)
 
 
 def _shift(biases: Floats, weights: Floats) -> Floats:
@@ -65,7 +66,7 @@ def _merge(biases: Floats, weights: Floats) -> Floats:
     """Give no bias to the classes without weights, but for the likeliest if no class has any."""
     idle = ~weights.any(axis=1)
     if idle.all():
-        idle[biases.argmax()] = False  # type: ignore[index]
+        idle[biases.argmax()] = False
     top = biases[idle].max()
     return np.where(idle, 0.0, biases - top - np.log(np.exp(biases[idle] - top).mean()))
 

@@ -1,28 +1,32 @@
 """The `terms` method's steps, as the engine calls them."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.config import Settings
-from parallelgp.data.schema import Feature
 from parallelgp.engine.method import Arrays, Stream, join, take
 from parallelgp.expression.nodes import Number
 from parallelgp.kernel.breeding import Grammar, breed, random_trees
 from parallelgp.kernel.machine import tree_sums
 from parallelgp.kernel.selection import fittest_by_niche, tournaments
-from parallelgp.kernel.sums import Parts
+from parallelgp.kernel.sums import Parts, total
 from parallelgp.kernel.trees import KINDS, Trees, leaf_trees, lengths
 from parallelgp.methods.problem import Problem
+from parallelgp.methods.terms import front
 from parallelgp.methods.terms.admission import admit
-from parallelgp.methods.terms.fitness import judge_trees
+from parallelgp.methods.terms.evidence import weigh_columns
+from parallelgp.methods.terms.fitness import tree_gains
 from parallelgp.methods.terms.focus import focus_on
 from parallelgp.methods.terms.head import Head
-from parallelgp.methods.terms.lowering import to_model
-from parallelgp.methods.terms.passes import Crew
+from parallelgp.methods.terms.lowering import to_member
+from parallelgp.methods.terms.passes import Basis, Crew, Fitted
+from parallelgp.methods.terms.polish import polish
+from parallelgp.methods.terms.schedule import Schedule
+from parallelgp.methods.terms.tariff import make_tariff
 from parallelgp.methods.terms.tuning import tune
+from parallelgp.model.front import Front
 from parallelgp.model.model import Model
 
 
@@ -33,39 +37,40 @@ class Terms:
         self.epoch_length = self.tuning.epoch_length
         self.splits_rows = self.tuning.sample >= problem.n_rows
         self.kinds = np.array([KINDS[name] for name in settings.primitives], np.int64)
-        self.is_indicator = np.array([_is_indicator(f) for f in problem.schema.features])
-        self.all_leaves = leaf_trees(np.arange(len(self.is_indicator)), 1)
+        features = problem.schema.features
+        self.is_indicator = np.array([not isinstance(f.input, Number) for f in features])
+        self.all_leaves = leaf_trees(np.arange(len(features)), 1)
 
     def begin(self) -> Arrays:
-        weights = self.problem.class_weights
-        loss = -(weights * np.log(np.maximum(weights, 1e-9) / weights.sum())).sum()
-        head = Head.constant(weights, self.settings.max_nodes)
-        return head.arrays() | _scalars(loss=loss, epoch=0, idle=0)
+        shared = None
+        if self.crew.is_member:
+            head = Head.constant(self.problem.class_weights, self.settings.max_nodes)
+            fitted = Basis(self.crew, head).slope(head.weights).of(head)
+            shared = fitted.arrays() | front.remember({}, fitted)
+            shared |= Schedule.first(fitted.loss).arrays() | weigh_columns(self.crew, head)
+        return self.problem.layout.world.broadcast(shared)
 
     def enter(self, shared: Arrays) -> None:
-        self.head = Head.from_arrays(shared)
-        key = Stream(self.settings.seed, int(shared["epoch"])).key("sample")
-        self.focus = focus_on(self.crew, self.head, self.tuning.sample, key)
-
-        # Every column is tried alone, which also tells breeding where to look.
-        leaves = {"trees": self.all_leaves}
-        sums = self.measure(leaves)
-        sums = self.problem.layout.shard_group.add(sums) if self.splits_rows else sums
-        fitness = self.judge(leaves, sums)["fitness"]
-        best = np.argsort(-fitness, kind="stable")[: self.tuning.leaves]
-        self.best_leaves = leaf_trees(best, self.settings.max_nodes)
-        gains = np.maximum(fitness + self.tuning.node_price + self.tuning.weight_price, 0)
-        odds = np.cumsum(gains + gains.mean() + 1e-9)
-        self.grammar = Grammar(self.kinds, odds, self.is_indicator, self.focus.anchors)
+        fitted, self.schedule = Fitted.from_arrays(shared), Schedule.from_arrays(shared)
+        self.head, tuning = fitted.head, self.tuning
+        key = Stream(self.settings.seed, self.schedule.epoch).key("sample")
+        self.focus = focus_on(self.crew, fitted, tuning.sample, key)
+        noise = fitted.expected_loss(self.problem.n_rows)
+        tariff = make_tariff(tuning, self.settings.max_nodes, shared["doubts"], noise, (self.head.size + 5) / self.problem.n_rows)
+        self.tariff = tariff.marked_up(self.schedule.markup)
+        self.search_tariff = self.tariff.marked_up(tuning.noise_price * self.focus.luck)
+        self._try_each_column(shared["doubts"])
 
     def start(self, previous: Arrays | None, stream: Stream) -> Arrays:
-        """The best of the last epoch, some of the model's own terms, and new trees."""
+        """The best of the last epoch, the model's newest terms, and random trees."""
         size, max_nodes = self.settings.population, self.settings.max_nodes
-        trees = random_trees(self.grammar, size, max_nodes // 2 + 1, max_nodes, stream.key("start"))
+        up_to = max(self.tuning.first_nodes, max_nodes // 2)
+        trees = random_trees(self.grammar, size, up_to, max_nodes, stream.key("start"))
         if previous is not None:
-            veterans = self._fittest(previous, size // 2, self.tuning.niche_room)["trees"]
-            seeds = np.concatenate([veterans, self.head.trees[-(size // 4) :]])
-            trees[: len(seeds)] = seeds
+            veterans = _fittest(previous, size // 2, self.tuning.niche_room)["trees"]
+            seeds = [veterans, self.head.trees[-(size // 4) :]]
+            seeds.append(trees[sum(map(len, seeds)) :])
+            return join([{"trees": part} for part in seeds])
         return {"trees": trees}
 
     def select(self, population: Arrays, stream: Stream) -> NDArray[np.int64]:
@@ -82,32 +87,48 @@ class Terms:
         return {"trees": breed(self.grammar, population["trees"], parents, stream.key("vary"))}
 
     def cost(self, genes: Arrays) -> int:
-        return int(lengths(genes["trees"]).sum()) * self.focus.n_rows
+        return int(lengths(genes["trees"]).sum()) * self.focus.scored.n_rows
 
     def measure(self, genes: Arrays) -> Parts:
-        n_squared = 1 + len(self.head.weights)
-        return tree_sums(genes["trees"], self.focus.x, self.focus.targets, n_squared)
+        rows = self.focus.scored
+        return tree_sums(genes["trees"], rows.x, rows.targets, 1 + len(self.head.weights))
 
     def judge(self, genes: Arrays, measures: Parts) -> Arrays:
-        fitness, niches = judge_trees(genes["trees"], measures, self.focus.totals, self.tuning)
-        return {"trees": genes["trees"], "fitness": fitness, "niche": niches}
+        trees, tariff = genes["trees"], self.search_tariff
+        gains, niches = tree_gains(trees, total(measures), self.focus.scored.totals, tariff)
+        return {"trees": trees, "fitness": gains - tariff.prices(trees), "niche": niches}
 
     def survive(self, population: Arrays, children: Arrays) -> Arrays:
         everyone = join([population, children])
-        return self._fittest(everyone, self.settings.population, self.tuning.niche_room)
+        return _fittest(everyone, self.settings.population, self.tuning.niche_room)
 
-    def nominate(self, population: Arrays) -> Arrays:
-        return self._fittest(population, self.tuning.shortlist, 1)
+    def nominate(self, population: Arrays, stream: Stream) -> Arrays:
+        """The best of each niche, and variants of the terms that it is this island's turn to polish.
+
+        A variant's niche is -1 - its term, and its fitness is what it gains over that term.
+        """
+        nominees, tuning = [_fittest(population, self.tuning.shortlist, 1)], self.tuning
+        n_terms = len(self.head.trees)
+        turn = (self.schedule.epoch * (self.settings.islands or 1) + stream.island) * tuning.polished
+        n_polished = min(tuning.polished, n_terms)
+        for step in range(n_polished):
+            term = (turn + step) % n_terms
+            tree, gain = polish(
+                self.head, term, self.focus.sample, self.grammar, self.search_tariff, stream, tuning.polish_rounds // n_polished
+            )
+            if gain > 0:
+                nominees.append({"trees": tree, "fitness": np.array([gain]), "niche": np.array([~term])})
+        return join(nominees)
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:
-        result = None
+        changes = None
         if self.crew.is_member:
-            candidates = self.crew.group.broadcast(nominees and self._candidates(nominees))
-            max_size = self.settings.max_size or np.inf
-            head, loss, gain = admit(self.crew, self.head, candidates, self.tuning, max_size)  # type: ignore[arg-type]
-            idle = 0 if gain > self.tuning.node_price + 1e-3 * loss else shared["idle"] + 1
-            result = head.arrays() | _scalars(loss=loss, epoch=shared["epoch"] + 1, idle=idle)
-        return self.problem.layout.world.broadcast(result)
+            candidates = self.crew.group.broadcast(self._shortlist(nominees) if nominees else None)
+            limit = self.settings.max_size
+            fitted, gain = admit(self.crew, self.head, candidates, self.focus.sample, self.tuning, self.tariff, limit)
+            schedule = self.schedule.after(gain, fitted.loss, self.tuning, limit is not None)
+            changes = fitted.arrays() | front.remember(shared, fitted) | schedule.arrays()
+        return shared | self.problem.layout.world.broadcast(changes)
 
     def converged(self, shared: Arrays) -> bool:
         return bool(shared["idle"] >= self.tuning.patience)
@@ -116,20 +137,34 @@ class Terms:
         return float(shared["loss"]) / self.problem.n_rows, Head.from_arrays(shared).size
 
     def finish(self, shared: Arrays) -> Model:
-        return to_model(Head.from_arrays(shared), self.problem, self.settings.max_size)
+        pick = front.members(shared, self.problem.n_rows)[1]
+        return to_member(pick.head, self.problem, self.settings.max_size).model
 
-    def _candidates(self, nominees: Arrays) -> Trees:
-        return np.concatenate([self.best_leaves, self.nominate(nominees)["trees"]])
+    def front(self, shared: Arrays) -> Front:
+        members, pick = front.members(shared, self.problem.n_rows)
+        finished = [to_member(each.head, self.problem, self.settings.max_size) for each in members]
+        return Front.around(finished[[each is pick for each in members].index(True)], finished)
 
-    @staticmethod
-    def _fittest(population: Arrays, count: int, room: int) -> Arrays:
-        chosen = fittest_by_niche(population["fitness"], population["niche"], count, room)
-        return take(population, chosen)
+    def _try_each_column(self, doubts: NDArray[np.float64]) -> None:
+        """The best single columns are candidates, and breeding draws promising ones more often."""
+        sums = self.measure({"trees": self.all_leaves})
+        sums = self.problem.layout.shard_group.add(sums) if self.splits_rows else sums
+        tariff = self.tariff._replace(weight_price=0.0)
+        gains = tree_gains(self.all_leaves, total(sums), self.focus.scored.totals, tariff)[0]
+        best = np.argsort(tariff.by_column - gains, kind="stable")[: self.tuning.leaves]
+        self.best_leaves = leaf_trees(best, self.settings.max_nodes)
+        gains, chances = np.maximum(gains, 0) + 1e-9, np.exp(-doubts)
+        odds = 1 + gains / gains.mean() / 2 + chances / chances.mean() * min(1, chances.sum())
+        self.grammar = Grammar(self.kinds, odds.cumsum(), self.is_indicator, self.focus.anchors)
+
+    def _shortlist(self, nominees: Arrays) -> Trees:
+        """It does not grow with the islands."""
+        is_variant = nominees["niche"] < 0
+        kinds = (take(nominees, np.flatnonzero(chosen)) for chosen in (~is_variant, is_variant))
+        trees = (_fittest(each, self.tuning.shortlist, 1)["trees"] for each in kinds)
+        return np.concatenate([self.best_leaves, *trees])
 
 
-def _is_indicator(feature: Feature) -> bool:
-    return not isinstance(feature.input, Number)
-
-
-def _scalars(**values: Any) -> Arrays:
-    return {name: np.array(value) for name, value in values.items()}
+def _fittest(population: Arrays, count: int, room: int) -> Arrays:
+    chosen = fittest_by_niche(population["fitness"], population["niche"], count, room)
+    return take(population, chosen)

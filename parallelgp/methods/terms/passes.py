@@ -1,11 +1,16 @@
 """Passes over all training rows, split over ranks and threads, with exact sums."""
 
+import functools
+import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+import numpy as np
+
+from parallelgp.engine.method import Arrays
 from parallelgp.kernel.machine import tree_sums, tree_values
 from parallelgp.kernel.quadratic import Matrices, symmetric, weighted_grams
-from parallelgp.kernel.softmax import LOSS, MISFIT, WEIGHT, softmax_rows
+from parallelgp.kernel.softmax import ERROR, LOSS, MISFIT, WEIGHT, softmax_rows
 from parallelgp.kernel.sums import Parts, products, total
 from parallelgp.kernel.tiles import CHUNK, TILES_PER_CHUNK, Tiles
 from parallelgp.kernel.trees import Trees
@@ -15,14 +20,49 @@ from parallelgp.parallel.layout import share
 
 CHUNKS_PER_RANK = 2  # with fewer, messages cost more than another rank saves
 CHUNKS_PER_BLOCK = 16
+HESSIAN_ROWS = 50_000  # are enough to propose changes, which all rows then judge
 CACHE_BYTES = 96 << 20  # of term values; beyond it they are evaluated again in every pass
+T = TypeVar("T")
+
+
+class Fitted(NamedTuple):
+    """A head, with its weighted sums over all training rows."""
+
+    head: Head
+    loss: float
+    misfit: float
+    errors: float
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, prefix: str = "") -> "Fitted":
+        sums = (float(arrays[prefix + name]) for name in cls._fields[1:])
+        return cls(Head.from_arrays(arrays, prefix), *sums)
+
+    def arrays(self, prefix: str = "") -> Arrays:
+        sums = {prefix + name: np.array(getattr(self, name)) for name in self._fields[1:]}
+        return self.head.arrays(prefix) | sums
+
+    def expected_loss(self, n_rows: int) -> float:
+        """Per new row, roughly, on the scale of two classes."""
+        per_row = (self.loss + self.head.size / 2) / n_rows
+        return min(per_row / math.sqrt(max(1, math.log(len(self.head.weights)))), math.log(2))
 
 
 class Slope(NamedTuple):
-    loss: float
-    misfit: float
-    descent: Floats
-    """Minus the gradient of the loss by the weights."""
+    sums: Floats
+    """Of each column of the basis times each column that `softmax_rows` gives."""
+
+    @property
+    def loss(self) -> float:
+        return float(self.sums[0, LOSS])
+
+    @property
+    def descent(self) -> Floats:
+        """Minus the gradient of the loss by the weights."""
+        return self.sums[:, :LOSS].T
+
+    def of(self, head: Head) -> Fitted:
+        return Fitted(head, *self.sums[0, [LOSS, MISFIT, ERROR]].tolist())
 
 
 class Crew:
@@ -44,14 +84,15 @@ class Crew:
         """The total of `work` on every block of tiles."""
 
         def add_blocks(blocks: list[slice]) -> Parts:
-            return sum(map(work, blocks[1:]), start=work(blocks[0]))
+            return functools.reduce(np.add, map(work, blocks))
 
-        first, *others = self.problem.layout.threads.map(add_blocks, self._blocks)
-        return total(self.group.add(sum(others, start=first)))
+        by_thread = self.problem.layout.threads.map(add_blocks, self._blocks)
+        return total(self.group.add(functools.reduce(np.add, by_thread)))
 
-    @property
-    def blocks(self) -> list[slice]:
-        return [block for of_thread in self._blocks for block in of_thread]
+    def collect(self, work: Callable[[slice], T]) -> list[T]:
+        """On the root, the result of `work` on every block of tiles, in no set order."""
+        mine = self.problem.layout.threads.map(lambda blocks: list(map(work, blocks)), self._blocks)
+        return [result for rank in self.group.gather(mine) for thread in rank for result in thread]
 
     def moments(self, trees: Trees) -> tuple[Floats, Floats]:
         """Each tree's mean and variance; NaN if it overflows on any row."""
@@ -75,12 +116,12 @@ class Basis:
     """A head's terms on the rows, for trying many weights."""
 
     def __init__(self, crew: Crew, head: Head) -> None:
-        self._crew, self._trees = crew, head.basis()
+        self.problem, self._crew, self._trees = crew.problem, crew, head.basis()
         self._cache: dict[tuple[int, int], Tiles] = {}
 
     def rows(self, block: slice, weights: Floats) -> tuple[Tiles, Tiles, Tiles]:
         """The terms' values, and what `softmax_rows` makes of them."""
-        problem, key = self._crew.problem, (block.start, block.stop)
+        problem, key = self.problem, (block.start, block.stop)
         z = self._cache.get(key)
         if z is None:
             z = tree_values(self._trees, problem.x[block])
@@ -89,10 +130,17 @@ class Basis:
         return z, *softmax_rows(z, weights, problem.labels[block])
 
     def slope(self, weights: Floats) -> Slope:
-        sums = self._crew.add_up(lambda block: products(*self.rows(block, weights)[:2]))
-        return Slope(sums[0, LOSS], sums[0, MISFIT], sums[:, :LOSS].T)
+        return Slope(self._crew.add_up(lambda block: products(*self.rows(block, weights)[:2])))
 
-    def hessians(self, weights: Floats) -> Matrices:
-        """One for each score; how scores affect each other is left out."""
-        triangles = self._crew.add_up(lambda block: weighted_grams(*self.rows(block, weights)[::2]))
-        return symmetric(triangles, weights.shape[1])
+    def expand(self, weights: Floats) -> tuple[Slope, Matrices]:
+        """The slope, and a Hessian for each score; how scores affect each other is left out."""
+        n_scores, n = weights.shape
+        thinning = min(max(self.problem.n_rows / HESSIAN_ROWS, 0.05), 16)
+
+        def sums(block: slice) -> Parts:
+            z, residuals, curvatures = self.rows(block, weights)
+            grams = weighted_grams(z, curvatures, thinning)
+            return np.concatenate([products(z, residuals).reshape(-1, 2), grams.reshape(-1, 2)])
+
+        slope, triangles = np.split(self._crew.add_up(sums), [n * (n_scores - LOSS)])
+        return Slope(slope.reshape(n, -1)), symmetric(triangles.reshape(n_scores, -1), n)

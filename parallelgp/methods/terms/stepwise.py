@@ -9,7 +9,6 @@ from parallelgp.kernel.quadratic import Matrices, sweep
 from parallelgp.methods.terms.head import Floats, model_size
 
 Mask = NDArray[np.bool_]
-TWIN_CORRELATION = 0.98  # a term this close to one in the model can only replace it
 _ROUNDING = 2e-5  # of a Hessian's diagonal: more than float32 can have got wrong
 
 
@@ -18,13 +17,16 @@ class Costs(NamedTuple):
 
     nodes: NDArray[np.int64]
     ridges: Floats
-    node_price: float
+    prices: Floats
     weight_price: float
+    swap_price: float
+    """What a variant must gain, unless it is smaller: any term can be made to fit a little better."""
     max_size: float
+    twins: Mask
+    """Pairs of terms so alike that one may only replace the other."""
 
     def price(self, active: Mask) -> float:
-        nodes = self.nodes[active.any(axis=0)].sum()
-        return float(self.node_price * nodes + self.weight_price * active[:, 1:].sum())
+        return float(self.prices[active.any(axis=0)].sum() + self.weight_price * active[:, 1:].sum())
 
 
 class Stepwise:
@@ -44,7 +46,6 @@ class Stepwise:
             descent + (hessians * weights[:, None, :]).sum(axis=2) + _ROUNDING * diagonal * weights
         )
         self._matrices[:, n, :n] = self._matrices[:, :n, n] = pull
-        self._twins = _twins(hessians.sum(axis=0))
         sweep(self._matrices, self.active)
 
     @property
@@ -58,14 +59,16 @@ class Stepwise:
     def improve(self, max_new_terms: int, pinned: Mask) -> bool:
         """Whether any move was made. `pinned` weights stay as they are."""
         before, least = self.active.copy(), 1e-3 + 0.05 * self.costs.weight_price
-        was_in = before.any(axis=0)
-        for _ in range(8 * len(was_in)):  # type: ignore[arg-type]
-            room = (self.active.any(axis=0) & ~was_in).sum() < max_new_terms
-            value, toggles = self._best_single(pinned, room)
-            if value <= least and room:
-                value, toggles = self._best_swap(pinned)
+        new_terms, swaps_pay = 0, True
+        for _ in range(8 * len(self._columns)):
+            value, toggles = self._best_single(pinned, new_terms < max_new_terms)
+            if swaps_pay or value <= least:  # they are slow to weigh, and pay mostly at first
+                swap = self._best_swap(pinned)
+                swaps_pay = swap[0] > least
+                value, toggles = swap if swap[0] > value else (value, toggles)
             if value <= least:
                 break
+            new_terms += not self.active[:, toggles.any(axis=0)].any()
             sweep(self._matrices, toggles)
             self.active ^= toggles
         return bool((self.active != before).any())
@@ -84,14 +87,13 @@ class Stepwise:
         values = np.where(pinned, -np.inf, self._toggle_values())
         values[:, 0] = -np.inf
         is_in = active.any(axis=0)
-        values[:, ~is_in & (self._twins[is_in].any(axis=0) | (not room))] = -np.inf
+        values[:, ~is_in & (costs.twins[is_in].any(axis=0) | (not room))] = -np.inf
         paying = values > 0
         if np.isfinite(costs.max_size):
-            paying &= active | self._fitting(values, self._spare_size() - costs.nodes * ~is_in)  # type: ignore[arg-type]
+            paying &= active | self._fitting(values, self._spare_size() - costs.nodes * ~is_in)
         stays_in = (active ^ paying).any(axis=0)
-        node_prices = costs.node_price * costs.nodes
-        by_weight = np.where(paying, values, 0).sum(axis=0) - node_prices * (1 * stays_in - is_in)
-        by_dropping = np.where(active, values, 0).sum(axis=0) + node_prices * is_in
+        by_weight = np.where(paying, values, 0).sum(axis=0) - costs.prices * (1 * stays_in - is_in)
+        by_dropping = np.where(active, values, 0).sum(axis=0) + costs.prices * is_in
         gains = np.maximum(by_weight, by_dropping)
         term = int(gains.argmax())
         toggles = np.zeros_like(active)
@@ -104,7 +106,7 @@ class Stepwise:
         needs_bias = ~active[:, 1:].any(axis=1) & (len(active) > 1)
         order = np.argsort(-np.where(active, -np.inf, values), axis=0, kind="stable")
         fitting = np.zeros_like(active)
-        np.put_along_axis(fitting, order, (1 + needs_bias[order]).cumsum(axis=0) <= room, axis=0)  # type: ignore[index]
+        np.put_along_axis(fitting, order, (1 + needs_bias[order]).cumsum(axis=0) <= room, axis=0)
         return fitting
 
     def _best_swap(self, pinned: Mask) -> tuple[float, Mask]:
@@ -127,19 +129,12 @@ class Stepwise:
         if np.isfinite(costs.max_size):
             paying &= active[:, leaving, None]  # so that only the nodes can grow
         growth = costs.nodes[joining] - costs.nodes[leaving, None]
-        gains = (values * paying).sum(axis=0) - costs.node_price * growth
+        gains = (values * paying).sum(axis=0) - (costs.prices[joining] - costs.prices[leaving, None])
         gains += (self._toggle_values() * active).sum(axis=0)[leaving, None]
-        other_twins = self._twins[is_in][:, joining].sum(axis=0) > self._twins[leaving][:, joining]
+        other_twins = costs.twins[is_in][:, joining].sum(axis=0) > costs.twins[leaving][:, joining]
+        gains -= costs.swap_price * (growth >= 0)
         gains[other_twins | (growth > self._spare_size())] = 0
         out, into = np.unravel_index(gains.argmax(), gains.shape)
         toggles[:, leaving[out]] = active[:, leaving[out]]
         toggles[:, joining[into]] = paying[:, out, into]
         return gains[out, into], toggles
-
-
-def _twins(gram: Floats) -> Mask:
-    centred = gram - gram[0] * gram[0, :, None] / max(gram[0, 0], 1e-30)
-    variances = np.diagonal(centred)
-    twins = centred * centred > TWIN_CORRELATION**2 * variances * variances[:, None]
-    twins[0] = twins[:, 0] = False
-    return twins

@@ -1,0 +1,40 @@
+"""A markup on all prices starts high and cools, so the strongest and simplest terms come first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from parallelgp.engine.method import Arrays
+from parallelgp.methods.terms.tuning import Tuning
+
+FIRST_MARKUP = 1 / 30  # of the constant model's loss
+LAST_MARKUP = 2e-5  # of the present loss: on very many rows, being significant is not enough
+LEAST_MARKUP, LEAST_GAIN = 0.05, 0.2  # nats
+PAYING_COOLING = 0.85
+
+
+class Schedule(NamedTuple):
+    epoch: int
+    markup: float
+    idle: int
+    """Epochs in a row, at the last markup, that gained next to nothing."""
+
+    @classmethod
+    def first(cls, loss: float) -> "Schedule":
+        return cls(0, FIRST_MARKUP * loss, 0)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Schedule":
+        return cls(*(arrays[name].item() for name in cls._fields))
+
+    def arrays(self) -> Arrays:
+        return {name: np.array(value) for name, value in self._asdict().items()}
+
+    def after(self, gain: float, loss: float, tuning: Tuning, size_is_limited: bool) -> "Schedule":
+        """It cools more slowly while terms still pay, and not at all then if room is scarce."""
+        paid = gain > LEAST_GAIN + tuning.tolerance * loss
+        if self.markup < max(LEAST_MARKUP, LAST_MARKUP * loss):
+            return Schedule(self.epoch + 1, self.markup, 0 if paid else self.idle + 1)
+        if paid and gain > 2 * self.markup:
+            return Schedule(self.epoch + 1, self.markup * (size_is_limited or PAYING_COOLING), 0)
+        return Schedule(self.epoch + 1, self.markup * tuning.cooling, 0)
