@@ -134,7 +134,7 @@ class Settings:
     population: int = _setting(200, _whole(8, 10**6), "N", "individuals per island")
     topology: str = _setting("ring", _one_of("ring"), "NAME", "how islands are joined: ring")
     migration_interval: int = _setting(
-        4, _whole(1, 10**9), "N", "generations from one migration to the next"
+        2, _whole(1, 10**9), "N", "generations from one migration to the next"
     )
     migrants: int = _setting(
         4, _whole(0, 10**6), "N", "elites that an island sends to the next; 0 turns migration off"

@@ -79,7 +79,9 @@ class Search:
     @METER.phase("epoch_ends")
     def _end_epoch(self) -> None:
         islands = self.islands.items() if self.layout.shard == 0 else ()
-        gathered = self.layout.world.gather([self.method.nominate(p, self._stream(i)) for i, p in islands])
+        gathered = self.layout.world.gather(
+            [self.method.nominate(p, self._stream(i)) for i, p in islands]
+        )
         nominees = join([each for part in gathered for each in part]) if gathered else None
         self.shared = self.method.end_epoch(self.shared, nominees, self._stream())
         if not self.finished:

@@ -18,7 +18,17 @@ from parallelgp.kernel.randomness import (
     uniform,
     weighted,
 )
-from parallelgp.kernel.trees import ARITY, CALL, CONSTANT, KINDS, LEAF, TREES, Trees, empty_trees, length
+from parallelgp.kernel.trees import (
+    ARITY,
+    CALL,
+    CONSTANT,
+    KINDS,
+    LEAF,
+    TREES,
+    Trees,
+    empty_trees,
+    length,
+)
 
 CROSS, REGROW, WRAP, BEND, UNWRAP, POINT, NUDGE, NUDGE_ALL, RESCALE = range(9)
 OPERATOR_ODDS = np.cumsum([0.15, 0.1, 0.2, 0.05, 0.08, 0.15, 0.17, 0.1, 0.05])

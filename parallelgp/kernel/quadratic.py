@@ -30,7 +30,9 @@ def weighted_grams(z: Tiles, curvatures: Tiles, thinning: float) -> Parts:
     n = z.shape[1]
     parts = np.zeros((curvatures.shape[1], n + GROUP, n, 2))
     rows, roots = np.empty(CHUNK, np.int64), np.empty(CHUNK, np.float32)
-    _grams(z, z.reshape(-1), curvatures, thinning, rows, roots, empty_tiles(TILES_PER_CHUNK, n), parts)
+    _grams(
+        z, z.reshape(-1), curvatures, thinning, rows, roots, empty_tiles(TILES_PER_CHUNK, n), parts
+    )
     below, left = np.tril_indices(n)
     return parts.reshape(len(parts), -1, 2).take(below * n + left, axis=1)
 
@@ -53,7 +55,14 @@ def symmetric(triangles: NDArray[np.float64], n: int) -> Matrices:
     types.float64[:, :, :, ::1],
 )
 def _grams(
-    z: Tiles, flat: Any, curvatures: Tiles, thinning: float, rows: Any, roots: Any, picked: Tiles, parts: Parts
+    z: Tiles,
+    flat: Any,
+    curvatures: Tiles,
+    thinning: float,
+    rows: Any,
+    roots: Any,
+    picked: Tiles,
+    parts: Parts,
 ) -> None:
     n = z.shape[1]
     for k in range(curvatures.shape[1]):

@@ -8,7 +8,7 @@ from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.kernel.machine import tree_values
 from parallelgp.kernel.sums import products, total
 from parallelgp.kernel.trees import KINDS, Trees, lengths
-from parallelgp.methods.terms.fitness import varies
+from parallelgp.methods.terms.fitness import VARIANCE_FLOOR, varies
 from parallelgp.methods.terms.fitting import fit_weights, penalised_loss
 from parallelgp.methods.terms.focus import Rows
 from parallelgp.methods.terms.head import Head
@@ -18,21 +18,30 @@ from parallelgp.methods.terms.tariff import Tariff
 from parallelgp.methods.terms.tuning import Tuning
 
 ATTEMPTS = 3
+TWIN_CORRELATION = 0.98
 _PARTIAL_KINDS = [KINDS[name] for name, primitive in PRIMITIVES.items() if not primitive.total]
 
 
 def admit(
-    crew: Crew, head: Head, candidates: Trees, sample: Rows, tuning: Tuning, tariff: Tariff, max_size: int | None
+    crew: Crew,
+    head: Head,
+    candidates: Trees,
+    sample: Rows,
+    tuning: Tuning,
+    tariff: Tariff,
+    max_size: int | None,
 ) -> tuple[Fitted, float]:
     """The next model, and the fall of its loss after the ridge and the prices.
 
     A quadratic model of the loss proposes changes; they stand only if the real loss bears them out.
     """
-    wider = _with_candidates(crew, head, candidates, tariff.variance_floor)
+    wider = _with_candidates(crew, head, candidates)
     weights, active = wider.weights, wider.active
     nodes, prices = np.array([0, *lengths(wider.trees)]), np.array([0, *tariff.prices(wider.trees)])
     ridges, limit = tariff.ridges[nodes], max_size or np.inf
-    costs = Costs(nodes, ridges, prices, tariff.weight_price, tuning.swap_price, limit, _twins(wider, sample, tuning))
+    costs = Costs(
+        nodes, ridges, prices, tariff.weight_price, tuning.swap_price, limit, _twins(wider, sample)
+    )
     slope, hessians = Basis(crew, wider).expand(weights)
     before = penalised_loss(slope, weights, ridges) + costs.price(active)
     present = Stepwise(hessians, slope.descent, weights, active, costs)
@@ -63,20 +72,20 @@ def admit(
     return slope.of(head), 0.0
 
 
-def _twins(head: Head, sample: Rows, tuning: Tuning) -> Mask:
+def _twins(head: Head, sample: Rows) -> Mask:
     """Two columns are never twins: it may be just their difference that matters."""
     z = tree_values(head.basis(), sample.x)
     gram = total(products(z * sample.targets[:, :1], z))
     covariances = gram - gram[0] * gram[0, :, None] / max(gram[0, 0], 1e-30)
     variances = np.diagonal(covariances)
-    twins = covariances**2 > tuning.twin_correlation**2 * variances * variances[:, None]
+    twins = covariances**2 > TWIN_CORRELATION**2 * variances * variances[:, None]
     columns = np.array([-1, *np.where(lengths(head.trees) == 1, head.trees["column"][:, 0], -1)])
     twins &= (columns == columns[:, None]) | (np.minimum(columns, columns[:, None]) < 0)
     twins[0] = twins[:, 0] = False
     return twins
 
 
-def _with_candidates(crew: Crew, head: Head, candidates: Trees, variance_floor: float) -> Head:
+def _with_candidates(crew: Crew, head: Head, candidates: Trees) -> Head:
     """Leaves out those that are nearly constant, or not finite at every node on every row."""
     means, variances = crew.moments(candidates)
     usable = np.array(list(map(varies, means, variances)))
@@ -87,5 +96,5 @@ def _with_candidates(crew: Crew, head: Head, candidates: Trees, variance_floor: 
             span = tree[end]["span"]
             subtree[:span] = tree[end + 1 - span : end + 1]
         usable[owners[np.isnan(crew.moments(subtrees)[1])]] = False
-    spreads = np.sqrt(variances[usable] + variance_floor)
+    spreads = np.sqrt(variances[usable] + VARIANCE_FLOOR)
     return head.with_terms(candidates[usable], means[usable], spreads)

@@ -35,10 +35,12 @@ def weigh_columns(crew: Crew, constant: Head) -> Arrays:
         return np.concatenate([sums.reshape(-1, 2), column_sums(targets)])
 
     sums, totals = np.split(crew.add_up(sums_and_totals), [-1 - 2 * n_scores])
-    free = Tariff(np.empty(0), np.empty(0), 0.0, 0.0, np.full(3, BIAS_RIDGE), 0.0)
+    free = Tariff(np.empty(0), np.empty(0), 0.0, 0.0, np.full(3, BIAS_RIDGE))
     gains, _ = tree_gains(tests, sums.reshape(len(tests), -1), totals, free)
     freedom = max(n_scores - 1, 1)
-    return judge_columns(2 * freedom / n_scores * np.maximum(gains, 0).reshape(-1, n_columns), freedom)
+    return judge_columns(
+        2 * freedom / n_scores * np.maximum(gains, 0).reshape(-1, n_columns), freedom
+    )
 
 
 def judge_columns(statistics: Floats, freedom: int) -> Arrays:

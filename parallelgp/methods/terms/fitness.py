@@ -13,6 +13,7 @@ from parallelgp.methods.terms.head import Floats
 from parallelgp.methods.terms.tariff import Tariff
 
 UNFIT = -1e30
+VARIANCE_FLOOR = 0.01  # added to a term's, so that the ridge holds back one that touches few rows
 _FLOATS = types.float64[::1]
 
 
@@ -25,8 +26,7 @@ def tree_gains(
     curvature, then each score's residual. A tree that is constant or overflows is UNFIT.
     """
     gains, niches = np.empty(len(trees)), np.empty(len(trees), np.int64)
-    shrinkage = tariff.ridges, tariff.variance_floor
-    _gains(trees, sums, totals, *shrinkage, tariff.weight_price, gains, niches)
+    _gains(trees, sums, totals, tariff.ridges, tariff.weight_price, gains, niches)
     return gains, niches
 
 
@@ -43,7 +43,6 @@ def varies(mean: float, variance: float) -> bool:
     _FLOATS,
     _FLOATS,
     types.float64,
-    types.float64,
     _FLOATS,
     types.int64[::1],
 )
@@ -52,7 +51,6 @@ def _gains(
     sums: Floats,
     totals: Floats,
     ridges: Floats,
-    variance_floor: float,
     weight_price: float,
     gains: Floats,
     niches: Any,
@@ -62,7 +60,7 @@ def _gains(
     for i in range(len(trees)):
         size, mean = length(trees[i]), sums[i, 0] / totals[0]
         variance = sums[i, n_targets] / totals[0] - mean * mean
-        ridge = ridges[size] * (variance + variance_floor)
+        ridge = ridges[size] * (variance + VARIANCE_FLOOR)
         paying, best, best_score = 0.0, 0.0, 0
         for k in range(1, 1 + n_scores):
             linear, squared = sums[i, k], sums[i, n_targets + k]

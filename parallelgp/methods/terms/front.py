@@ -11,7 +11,7 @@ from parallelgp.methods.terms.passes import Fitted
 SIZE_STEP = 1.3  # between the front's members, roughly
 CONVINCING_COLUMNS, CONVINCING_MODEL, NATS_PER_SIZE = 1.0, 3.0, 1.2  # all in nats
 NEARLY_PERFECT = 0.035
-ERRORS_PER_SIZE = 0.15
+ERRORS_PER_SIZE = 0.25
 
 
 def remember(shared: Arrays, fitted: Fitted) -> Arrays:

@@ -29,6 +29,9 @@ from parallelgp.methods.terms.tuning import tune
 from parallelgp.model.front import Front
 from parallelgp.model.model import Model
 
+SEARCH_MARKUP = 0.15  # the islands' share of it: at the full price, no tree could grow step by step
+LUCK_PRICE = 0.15  # for each node, of the gain that a sample lends to any tree
+
 
 class Terms:
     def __init__(self, problem: Problem, settings: Settings) -> None:
@@ -55,17 +58,18 @@ class Terms:
         self.head, tuning = fitted.head, self.tuning
         key = Stream(self.settings.seed, self.schedule.epoch).key("sample")
         self.focus = focus_on(self.crew, fitted, tuning.sample, key)
-        noise = fitted.expected_loss(self.problem.n_rows)
-        tariff = make_tariff(tuning, self.settings.max_nodes, shared["doubts"], noise, (self.head.size + 5) / self.problem.n_rows)
-        self.tariff = tariff.marked_up(self.schedule.markup)
-        self.search_tariff = self.tariff.marked_up(tuning.noise_price * self.focus.luck)
+        tariff = make_tariff(tuning, shared["doubts"], fitted, self.problem.n_rows)
+        markup, luck = self.schedule.markup, LUCK_PRICE * self.focus.luck
+        self.tariff, self.polish_tariff = tariff.marked_up(markup), tariff.marked_up(markup + luck)
+        self.search_tariff = tariff.marked_up(SEARCH_MARKUP * markup + luck)
         self._try_each_column(shared["doubts"])
 
     def start(self, previous: Arrays | None, stream: Stream) -> Arrays:
         """The best of the last epoch, the model's newest terms, and random trees."""
         size, max_nodes = self.settings.population, self.settings.max_nodes
-        up_to = max(self.tuning.first_nodes, max_nodes // 2)
-        trees = random_trees(self.grammar, size, up_to, max_nodes, stream.key("start"))
+        trees = random_trees(
+            self.grammar, size, (max_nodes + 1) // 2, max_nodes, stream.key("start")
+        )
         if previous is not None:
             veterans = _fittest(previous, size // 2, self.tuning.niche_room)["trees"]
             seeds = [veterans, self.head.trees[-(size // 4) :]]
@@ -109,15 +113,25 @@ class Terms:
         """
         nominees, tuning = [_fittest(population, self.tuning.shortlist, 1)], self.tuning
         n_terms = len(self.head.trees)
-        turn = (self.schedule.epoch * (self.settings.islands or 1) + stream.island) * tuning.polished
+        turn = (
+            self.schedule.epoch * (self.settings.islands or 1) + stream.island
+        ) * tuning.polished
         n_polished = min(tuning.polished, n_terms)
         for step in range(n_polished):
             term = (turn + step) % n_terms
             tree, gain = polish(
-                self.head, term, self.focus.sample, self.grammar, self.search_tariff, stream, tuning.polish_rounds // n_polished
+                self.head,
+                term,
+                self.focus.sample,
+                self.grammar,
+                self.polish_tariff,
+                stream,
+                tuning.polish_rounds // n_polished,
             )
             if gain > 0:
-                nominees.append({"trees": tree, "fitness": np.array([gain]), "niche": np.array([~term])})
+                nominees.append(
+                    {"trees": tree, "fitness": np.array([gain]), "niche": np.array([~term])}
+                )
         return join(nominees)
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:
@@ -125,13 +139,15 @@ class Terms:
         if self.crew.is_member:
             candidates = self.crew.group.broadcast(self._shortlist(nominees) if nominees else None)
             limit = self.settings.max_size
-            fitted, gain = admit(self.crew, self.head, candidates, self.focus.sample, self.tuning, self.tariff, limit)
+            fitted, gain = admit(
+                self.crew, self.head, candidates, self.focus.sample, self.tuning, self.tariff, limit
+            )
             schedule = self.schedule.after(gain, fitted.loss, self.tuning, limit is not None)
             changes = fitted.arrays() | front.remember(shared, fitted) | schedule.arrays()
         return shared | self.problem.layout.world.broadcast(changes)
 
     def converged(self, shared: Arrays) -> bool:
-        return bool(shared["idle"] >= self.tuning.patience)
+        return Schedule.from_arrays(shared).is_over
 
     def progress(self, shared: Arrays) -> tuple[float, int]:
         return float(shared["loss"]) / self.problem.n_rows, Head.from_arrays(shared).size

@@ -10,7 +10,9 @@ from parallelgp.methods.terms.tuning import Tuning
 FIRST_MARKUP = 1 / 30  # of the constant model's loss
 LAST_MARKUP = 2e-5  # of the present loss: on very many rows, being significant is not enough
 LEAST_MARKUP, LEAST_GAIN = 0.05, 0.2  # nats
-PAYING_COOLING = 0.85
+COOLING, PAYING_COOLING = 0.6, 0.85
+IDLE_SHARE = 2e-3  # an epoch that removes less of the loss is idle
+PATIENCE = 3  # idle epochs in a row end the run
 
 
 class Schedule(NamedTuple):
@@ -27,14 +29,20 @@ class Schedule(NamedTuple):
     def from_arrays(cls, arrays: Arrays) -> "Schedule":
         return cls(*(arrays[name].item() for name in cls._fields))
 
+    @property
+    def is_over(self) -> bool:
+        return self.idle >= PATIENCE
+
     def arrays(self) -> Arrays:
         return {name: np.array(value) for name, value in self._asdict().items()}
 
     def after(self, gain: float, loss: float, tuning: Tuning, size_is_limited: bool) -> "Schedule":
         """It cools more slowly while terms still pay, and not at all then if room is scarce."""
-        paid = gain > LEAST_GAIN + tuning.tolerance * loss
+        paid = gain > LEAST_GAIN + IDLE_SHARE * loss
         if self.markup < max(LEAST_MARKUP, LAST_MARKUP * loss):
             return Schedule(self.epoch + 1, self.markup, 0 if paid else self.idle + 1)
+        if self.epoch < tuning.warm_up:
+            return Schedule(self.epoch + 1, self.markup, 0)
         if paid and gain > 2 * self.markup:
             return Schedule(self.epoch + 1, self.markup * (size_is_limited or PAYING_COOLING), 0)
-        return Schedule(self.epoch + 1, self.markup * tuning.cooling, 0)
+        return Schedule(self.epoch + 1, self.markup * COOLING, 0)

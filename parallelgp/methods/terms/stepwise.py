@@ -26,7 +26,9 @@ class Costs(NamedTuple):
     """Pairs of terms so alike that one may only replace the other."""
 
     def price(self, active: Mask) -> float:
-        return float(self.prices[active.any(axis=0)].sum() + self.weight_price * active[:, 1:].sum())
+        return float(
+            self.prices[active.any(axis=0)].sum() + self.weight_price * active[:, 1:].sum()
+        )
 
 
 class Stepwise:
@@ -129,7 +131,9 @@ class Stepwise:
         if np.isfinite(costs.max_size):
             paying &= active[:, leaving, None]  # so that only the nodes can grow
         growth = costs.nodes[joining] - costs.nodes[leaving, None]
-        gains = (values * paying).sum(axis=0) - (costs.prices[joining] - costs.prices[leaving, None])
+        gains = (values * paying).sum(axis=0) - (
+            costs.prices[joining] - costs.prices[leaving, None]
+        )
         gains += (self._toggle_values() * active).sum(axis=0)[leaving, None]
         other_twins = costs.twins[is_in][:, joining].sum(axis=0) > costs.twins[leaving][:, joining]
         gains -= costs.swap_price * (growth >= 0)

@@ -7,6 +7,7 @@ from parallelgp.config import Settings
 from parallelgp.methods.problem import Problem
 
 SAMPLE = 2048
+FEW_ROWS = 1000  # with fewer, searching harder finds mostly luckier fits to noise
 
 
 @dataclass(frozen=True)
@@ -15,52 +16,52 @@ class Tuning:
 
     sample: int
     epoch_length: int
+    warm_up: int
+    """Epochs before the markup starts to cool."""
+    polish_rounds: int
+    """For each island and epoch, shared among the terms that it polishes."""
+    new_terms: int
+    """The most that join in one epoch."""
     node_price: float
     leaf_price: float
     """Of a term that is just a column."""
     weight_price: float
-    ridge: float
-    crowding: float
-    """More islands find luckier junk as well as better terms, so their nodes cost more."""
-    surcharge: float = 2.0
+    surcharge: float
     """For a primitive that fits noise easily."""
-    fair_doubt: float = 2.0
-    """A column costs what its doubt exceeds this by."""
-    ridge_by_nodes: float = 0.6
-    ridge_by_noise: float = 0.3
-    full_ridge_size: float = 0.1
-    alpha: float = 1
-    twin_correlation: float = 0.98
-    variance_floor: float = 0.02
-    """Added to a term's variance, so that the ridge holds back those that touch few rows."""
-    swap_price: float = 1.5
-    cooling: float = 0.6
-    tolerance: float = 1e-3
-    """An epoch that removes a smaller share of the loss is idle."""
-    patience: int = 3
-    first_nodes: int = 7
+    swap_price: float
+    ridge: float
+    ridge_by_nodes: float
+    """The power of a term's nodes by which its ridge grows."""
+    shortlist: int = 24
+    """Evolved trees that are candidates in an epoch; as many variants may join them."""
+    leaves: int = 12
+    """Single columns that are candidates in an epoch."""
+    polished: int = 6
+    """Terms for each island and epoch."""
     entrants: int = 3
     niche_room: int = 4
-    shortlist: int = 24
-    leaves: int = 12
-    new_terms: int = 6
-    polished: int = 6
-    polish_rounds: int = 18
-    noise_price: float = 0.15
 
 
 def tune(problem: Problem, settings: Settings) -> Tuning:
     n_rows, n_classes = problem.n_rows, len(problem.class_weights)
-    price = 0.25 if settings.price is None else settings.price
-    # A leaf needs no search, so it owes nothing to luck; among many columns, many may share a signal.
+    few_rows, per_class = n_rows < FEW_ROWS, 2 / n_classes
+    length = min(max(1, n_rows / FEW_ROWS) ** 0.5, 4)
+    price = 0.25 * length if settings.price is None else settings.price
+    # More islands find luckier junk as well as better terms, so what they find costs more.
+    crowding = 1 + 0.2 * math.log(settings.islands or 1)
+    # A lone column owes nothing to the search's luck, and in a wide table many may share a signal.
     leaf_price = 0.2 * price * min(1, n_rows / len(problem.schema.features)) ** 0.5
     return Tuning(
         sample=n_rows if settings.sample == "all" else int(settings.sample or SAMPLE),
-        epoch_length=6 if n_rows < 1000 else 12,
-        polish_rounds=18 if n_rows < 1000 else 72,
-        node_price=price,
+        epoch_length=6 if few_rows else 12,
+        warm_up=0 if few_rows else 10,
+        polish_rounds=18 if few_rows else 54,
+        new_terms=max(6, min(n_classes // 2, 12)),
+        node_price=price * per_class**0.4 * crowding,
         leaf_price=leaf_price,
-        weight_price=leaf_price * 2 / n_classes,
-        ridge=10 * (2 / n_classes) ** 0.7,
-        crowding=1 + 0.2 * math.log(settings.islands or 1),
+        weight_price=leaf_price * (per_class + 1 - 1 / length),
+        surcharge=3 * per_class**0.7 * crowding,
+        swap_price=4.0 if few_rows else 1.5,
+        ridge=10 * per_class**0.35 * length,
+        ridge_by_nodes=0.6 * per_class**0.7,
     )
