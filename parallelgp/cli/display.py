@@ -13,7 +13,7 @@ from rich.text import Text
 from parallelgp.cli.wording import counted
 from parallelgp.data.example import CREDIT, EXAMPLE
 from parallelgp.engine.stopping import Ending
-from parallelgp.files import MODEL_FILE
+from parallelgp.files import FRONT_FOLDER, MODEL_FILE
 from parallelgp.training.job import Job, Result
 from parallelgp.training.summary import Summary
 
@@ -74,6 +74,8 @@ def print_result(job: Job, result: Result) -> None:
         print(f"Stopped by a signal at generation {summary.generations:,}. Go on with {resume}")
         return
     print(f"\n{result.model}\n")
+    print(f"The front, on training rows; each is in {job.folder / FRONT_FOLDER / 'size-N.json'}:")
+    print(f"{result.front}\n")
     print(
         f"Size {summary.size}, after {counted(summary.generations, 'generation')}"
         f" and {summary.evaluations:,} trees in {summary.search_seconds:.1f} s"

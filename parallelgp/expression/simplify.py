@@ -4,10 +4,15 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+import numpy as np
+
+from parallelgp.expression.evaluate import evaluate
 from parallelgp.expression.nodes import Call, Constant, Expression, Input, Leaf, Number, walk
 from parallelgp.expression.primitives import PRIMITIVES
 
-FAR_CENTRE = 100  # spreads from zero; beyond it, a bias that took the centre in would be unreadable
+FAR_CENTRE = (
+    30  # spreads from zero; a centre beyond it stays put, or rounding would swamp the column
+)
 _EVEN = {"abs", "square", "bump", "gauss", "hypot", "sqrtabs"}
 _MIRRORED = {"add": "add", "sub": "sub", "min": "max", "max": "min"}
 _MIRRORED |= {"softsign": "softsign", "tanh": "tanh"}
@@ -17,36 +22,45 @@ def simplify_term(
     term: Expression, spreads: Mapping[Input, float]
 ) -> tuple[float, Expression, float]:
     """(factor, simpler, offset) with term = factor * simpler + offset. Weights absorb the rest."""
-    factor, simpler = _without_factor(_tidy(term))
+    summands, offset = _without_shifts(list(_summands(_tidy(term, spreads))), spreads)
+    if not summands:
+        return 0.0, Constant(1.0), offset
+    whole = _chain("add", summands)
+    factor, simpler = _without_factor(whole)
     if not 1e-150 < abs(factor) < 1e150:  # products of huge or tiny units need their scales
-        factor, simpler = 1.0, _tidy(term)
-    summands, offset = list(_summands(simpler)), 0.0
-    for index, leaf in enumerate(summands):
-        if isinstance(leaf, Leaf) and abs(leaf.centre) < FAR_CENTRE * spreads[leaf.input]:
-            summands[index] = replace(leaf, centre=0.0)
-            offset -= factor * leaf.scale * leaf.centre
-    return factor, _chain("add", summands), offset
+        return 1.0, whole, offset
+    return factor, simpler, offset
 
 
-def _tidy(expression: Expression) -> Expression:
+def _tidy(expression: Expression, spreads: Mapping[Input, float]) -> Expression:
     if not isinstance(expression, Call):
         return expression
-    name, arguments = expression.primitive, [_tidy(a) for a in expression.arguments]
+    name, arguments = expression.primitive, [_tidy(a, spreads) for a in expression.arguments]
+    if all(isinstance(argument, Constant) for argument in arguments):
+        return Constant(float(evaluate(Call(name, tuple(arguments)), lambda _: np.empty(0))))
     if name in _EVEN:
         arguments = [_upright(argument) for argument in arguments]
     if name == "add":
-        return _tidy_sum([part for argument in arguments for part in _summands(argument)])
+        return _tidy_sum([part for argument in arguments for part in _summands(argument)], spreads)
     if name in ("min", "max", "hypot"):
         return _chain(name, [part for argument in arguments for part in _operands(name, argument)])
     if name == "mul":
-        factor, second = _without_factor(arguments[1])
-        if 1e-100 < abs(factor) < 1e100 and (first := _times(factor, arguments[0])):
-            arguments = [first, second]
+        return _tidy_product(*sorted(arguments, key=lambda part: not isinstance(part, Constant)))
     return Call(name, tuple(arguments))
 
 
-def _tidy_sum(summands: list[Expression]) -> Expression:
-    """Leaves of one input merge, and a positive summand goes first."""
+def _tidy_product(first: Expression, second: Expression) -> Expression:
+    """All of the scale moves to the first factor, and a constant there moves into the second."""
+    factor, bare = _without_factor(second)
+    if isinstance(first, Constant):
+        return times(first.value, second) or Call("mul", (first, second))
+    if 1e-100 < abs(factor) < 1e100 and (scaled := times(factor, first)):
+        return Call("mul", (scaled, bare))
+    return Call("mul", (first, second))
+
+
+def _tidy_sum(summands: list[Expression], spreads: Mapping[Input, float]) -> Expression:
+    """Leaves of one input merge, all shifts become one, and a positive summand goes first."""
     merged: list[Expression] = []
     for part in summands:
         for index, other in enumerate(merged):
@@ -58,7 +72,29 @@ def _tidy_sum(summands: list[Expression]) -> Expression:
                     break
         else:
             merged.append(part)
-    return _chain("add", sorted(merged, key=lambda part: isinstance(part, Leaf) and part.scale < 0))
+    merged.sort(key=lambda part: isinstance(part, Leaf) and part.scale < 0)
+    bare, shift = _without_shifts(merged, spreads)
+    hosts = [(i, part) for i, part in enumerate(bare) if isinstance(part, Leaf) and part.scale]
+    if hosts:
+        index, host = min(hosts, key=lambda pair: not isinstance(pair[1].input, Number))
+        bare[index] = replace(host, centre=host.centre - shift / host.scale)
+    return _chain("add", bare if hosts or (bare and not shift) else [*bare, Constant(shift)])
+
+
+def _without_shifts(
+    summands: list[Expression], spreads: Mapping[Input, float]
+) -> tuple[list[Expression], float]:
+    """The summands without constants and centres, and what those add up to."""
+    bare, shift = [], 0.0
+    for part in summands:
+        if isinstance(part, Constant):
+            shift += part.value
+            continue
+        if isinstance(part, Leaf) and abs(part.centre) < FAR_CENTRE * spreads[part.input]:
+            shift -= part.scale * part.centre
+            part = replace(part, centre=0.0)
+        bare.append(part)
+    return bare, shift
 
 
 def _summands(expression: Expression) -> Iterator[Expression]:
@@ -84,28 +120,32 @@ def _first_scale(expression: Expression) -> float:
     """That of the first numeric leaf, or else of the first leaf."""
     leaves = [node for node in walk(expression) if isinstance(node, Leaf)]
     leaves.sort(key=lambda leaf: not isinstance(leaf.input, Number))
-    return leaves[0].scale if leaves else 1.0
+    return (leaves[0].scale if leaves else 0.0) or 1.0
 
 
 def _upright(expression: Expression) -> Expression:
     """It or its negative, whichever starts with a positive scale."""
-    return (_first_scale(expression) < 0 and _times(-1.0, expression)) or expression
+    return (_first_scale(expression) < 0 and times(-1.0, expression)) or expression
 
 
 def _without_factor(expression: Expression) -> tuple[float, Expression]:
     """(k, e) with expression = k * e, where the first leaf of e has scale 1 if that can be."""
+    match expression:
+        case Call("mul", (Constant(value), rest)):
+            factor, bare = _without_factor(rest)
+            return value * factor, bare
     if isinstance(expression, Call) and expression.primitive in ("mul", "div", "square"):
         factors, arguments = zip(*map(_without_factor, expression.arguments), strict=True)
         other = 1 / factors[-1] if expression.primitive == "div" else factors[-1]
         return factors[0] * other or math.inf, Call(expression.primitive, arguments)
     scale = _first_scale(expression)
     for factor in scale, abs(scale), math.copysign(1, scale):
-        if scaled := _times(1 / factor, expression):
+        if scaled := times(1 / factor, expression):
             return factor, scaled
     return 1.0, expression
 
 
-def _times(factor: float, expression: Expression) -> Expression | None:
+def times(factor: float, expression: Expression) -> Expression | None:
     """factor * expression, if its leaves can take the factor in."""
     match expression:
         case _ if factor == 1:
@@ -117,14 +157,14 @@ def _times(factor: float, expression: Expression) -> Expression | None:
     name, arguments = expression.primitive, expression.arguments
     scaling = PRIMITIVES[name].scaling
     if scaling == "separately":
-        if first := _times(factor, arguments[0]):
+        if first := times(factor, arguments[0]):
             return Call(name, (first, arguments[1]))
-        second = _times(factor, arguments[1])
+        second = times(factor, arguments[1])
         return second and Call(name, (arguments[0], second))
     if name == "square" and factor > 0:
         factor = math.sqrt(factor)
     elif (scaling != "together" and factor != -1) or (factor < 0 and name not in _MIRRORED):
         return None
-    scaled = tuple(filter(None, (_times(factor, argument) for argument in arguments)))
+    scaled = tuple(filter(None, (times(factor, argument) for argument in arguments)))
     name = _MIRRORED[name] if factor < 0 else name
     return Call(name, scaled) if len(scaled) == len(arguments) else None

@@ -31,7 +31,7 @@ class ClosingForecast:
         problem = self._dataset.problem
         assert problem.pilot is not None
         rows, began = problem.pilot.table, time.monotonic()
-        model = self._trainer.model()
+        model = self._trainer.front().pick.model
         finished = time.monotonic()
         model.class_indices(rows)
         per_row = (time.monotonic() - finished) / rows.n_rows

@@ -12,7 +12,15 @@ from typing import Any
 from parallelgp.config import as_typed, flag, is_launch_setting, parse_settings
 from parallelgp.engine.checkpoint import Checkpoint, read_checkpoint
 from parallelgp.errors import InputError
-from parallelgp.files import CHECKPOINT_FILE, DRAFT_SUFFIX, RUN_FILES, SUMMARY_FILE
+from parallelgp.files import (
+    CHECKPOINT_FILE,
+    DRAFT_SUFFIX,
+    RUN_FILES,
+    SUMMARY_FILE,
+    write_atomically,
+)
+from parallelgp.model.front import Front
+from parallelgp.model.storage import model_bytes
 from parallelgp.training.claim import Claim
 
 RUNS = Path("runs")
@@ -88,6 +96,16 @@ def _writing_in(folder: Path) -> Iterator[None]:
             raise OSError(error.errno, error.strerror, str(folder)) from None
         reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(f"cannot write in {folder}: {reason}") from None
+
+
+def write_front(folder: Path, front: Front) -> None:
+    """A model file for each member, in place of those from an earlier stop."""
+    folder.mkdir(exist_ok=True)
+    members = {folder / f"size-{member.size}.json": member for member in front}
+    for path, member in members.items():
+        write_atomically(path, model_bytes(member.model))
+    for stale in set(folder.glob("size-*.json")) - set(members):
+        stale.unlink()
 
 
 def is_complete(folder: Path) -> bool:

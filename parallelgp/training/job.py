@@ -12,8 +12,15 @@ from parallelgp.engine.checkpoint import Checkpoint, write_checkpoint
 from parallelgp.engine.search import State
 from parallelgp.engine.stopping import Ending, run_search
 from parallelgp.errors import InputError
-from parallelgp.files import CHECKPOINT_FILE, MODEL_FILE, SUMMARY_FILE, write_atomically
+from parallelgp.files import (
+    CHECKPOINT_FILE,
+    FRONT_FOLDER,
+    MODEL_FILE,
+    SUMMARY_FILE,
+    write_atomically,
+)
 from parallelgp.metrics import Counts
+from parallelgp.model.front import Front
 from parallelgp.model.model import Model
 from parallelgp.model.storage import model_bytes
 from parallelgp.parallel.group import Group
@@ -29,6 +36,7 @@ from parallelgp.training.folder import (
     make_folder,
     resumed_settings,
     stored_table,
+    write_front,
 )
 from parallelgp.training.summary import Summary, measure_phases, summarise_run
 from parallelgp.training.trainer import Trainer
@@ -38,6 +46,8 @@ from parallelgp.training.trainer import Trainer
 class Result:
     model: Model
     summary: Summary
+    front: Front | None
+    """None after a signal, when time is short."""
 
 
 class Job:
@@ -99,7 +109,9 @@ class Job:
         confusions = None if ending is Ending.SIGNAL else self.dataset.confusions(model)
         if model is None or summary is None:
             return ending, None
-        return ending, Result(model, self._save_summary(summary, confusions, ending))
+        front = None if ending is Ending.SIGNAL else self._save_front()
+        summary = self._save_summary(summary.with_front(front), confusions, ending)
+        return ending, Result(model, summary, front)
 
     def _deal_out(self, whole: State | None) -> State | None:
         """The root's saved state, of which each rank gets only its own islands."""
@@ -141,6 +153,13 @@ class Job:
         return model, summarise_run(
             description, self.settings, self.world.size, state, model, loss, self._seconds()
         )
+
+    def _save_front(self) -> Front:
+        front = self.trainer.front()
+        if not self.was_complete:
+            self._claim.check()
+            write_front(self.folder / FRONT_FOLDER, front)
+        return front
 
     def _save_summary(
         self, summary: Summary, confusions: Counts | None = None, ending: Ending | None = None

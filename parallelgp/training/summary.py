@@ -13,6 +13,7 @@ from parallelgp.config import Settings
 from parallelgp.engine.search import State
 from parallelgp.engine.stopping import Ending
 from parallelgp.metrics import Counts, accuracy, balanced_accuracy, recalls
+from parallelgp.model.front import Front
 from parallelgp.model.model import Label, Model
 from parallelgp.parallel.group import Group
 from parallelgp.parallel.meter import FIGURES, METER, PHASES
@@ -53,6 +54,14 @@ class Summary:
     test_recalls: list[float | None] | None = None
     test_confusion: list[list[int]] | None = None
     """Rows by true class, then labels unseen in training; columns by predicted class."""
+    front: list[dict[str, float]] | None = None
+    """Each member's size, with its accuracy and log loss on training rows."""
+
+    def with_front(self, front: Front | None) -> Summary:
+        rows = [
+            {"size": m.size, "accuracy": m.accuracy, "log_loss": m.log_loss} for m in front or ()
+        ]
+        return replace(self, front=rows or None)
 
     def with_ending(self, ending: Ending | None, confusions: Counts | None) -> Summary:
         result = replace(self, finished=ending is Ending.FINISHED, ending=ending and ending.value)

@@ -1,10 +1,12 @@
 """From the search's head to the model that is printed: tidy terms and short constants."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
 
-from parallelgp.expression.nodes import Expression
+from parallelgp.expression.nodes import Expression, Input
+from parallelgp.expression.pruning import Values, is_finite_throughout, prune
 from parallelgp.expression.rounding import round_expression, round_to_digits
 from parallelgp.expression.simplify import simplify_term
 from parallelgp.methods.decoding import to_expression
@@ -12,10 +14,10 @@ from parallelgp.methods.problem import Problem
 from parallelgp.methods.terms.head import Floats, Head
 from parallelgp.metrics import log_loss
 from parallelgp.model.front import Member
+from parallelgp.model.inputs import input_reader
 from parallelgp.model.model import Model, Score
 
 DIGITS = (3, 4, 6, 17)
-LOSS_TOLERANCE = 0.005  # the share by which rounding may raise the log loss
 
 
 def to_member(head: Head, problem: Problem, max_size: int | None) -> Member:
@@ -23,15 +25,12 @@ def to_member(head: Head, problem: Problem, max_size: int | None) -> Member:
     pilot = problem.pilot
     assert pilot is not None
     spreads = {feature.input: feature.spread for feature in problem.schema.features}
-    order = np.argsort(-(head.weights[:, 1:] ** 2).sum(axis=0), kind="stable")
-    weights = (head.weights[:, 1:] / head.spreads)[:, order]
-    offsets = head.weights[:, 0] - (weights * head.means[order]).sum(axis=1)
-    terms = []
-    for column, tree in zip(weights.T, head.trees[order], strict=True):
-        factor, term, offset = simplify_term(to_expression(tree, problem.schema.features), spreads)
-        terms.append(term)
-        offsets += column * offset
-        column *= factor
+
+    @functools.cache
+    def values_of(source: Input) -> Floats:
+        return input_reader(source, pilot.table.columns[source.column])(slice(None))
+
+    terms, weights, offsets = _tidy_terms(head, problem, spreads, values_of)
 
     def assess(model: Model) -> tuple[Floats, float, float]:
         scores = model.class_scores(pilot.table)
@@ -48,13 +47,32 @@ def to_member(head: Head, problem: Problem, max_size: int | None) -> Member:
         biases = _shift(biases, weights).round(digits - 1)
         model = _model(problem, short_terms, short_weights, biases)
         _, loss, accuracy = assess(model)
-        if loss <= exact_loss * (1 + LOSS_TOLERANCE) + 1e-4 and accuracy >= exact_accuracy - 1e-3:
+        as_good = loss <= exact_loss * 1.005 + 1e-3 and accuracy >= exact_accuracy - 1e-3
+        if as_good and all(is_finite_throughout(term, values_of) for term in short_terms):
             break
     if max_size is not None and model.size > max_size:
         biases = _merge(biases, weights).round(digits - 1)
         model = _model(problem, short_terms, short_weights, biases)
         _, loss, accuracy = assess(model)
     return Member(model, accuracy, loss)
+
+
+def _tidy_terms(
+    head: Head, problem: Problem, spreads: dict[Input, float], values_of: Values
+) -> tuple[list[Expression], Floats, Floats]:
+    """Distinct terms, the most important first; their weights [score][term]; and the biases."""
+    sees_all_rows = problem.pilot is not None and problem.pilot.table.n_rows == problem.n_rows
+    weights = head.weights[:, 1:] / head.spreads
+    biases = head.weights[:, 0] - (weights * head.means).sum(axis=1)
+    by_term: dict[Expression, Floats] = {}
+    for index in np.argsort(-(head.weights[:, 1:] ** 2).sum(axis=0), kind="stable"):
+        term = to_expression(head.trees[index], problem.schema.features)
+        term = prune(term, values_of) if sees_all_rows else term
+        factor, term, offset = simplify_term(term, spreads)
+        biases += offset * weights[:, index]
+        if factor:
+            by_term[term] = by_term.get(term, 0) + factor * weights[:, index]
+    return list(by_term), np.reshape(list(by_term.values()), (-1, len(biases))).T, biases
 
 
 def _shift(biases: Floats, weights: Floats) -> Floats:

@@ -8,9 +8,9 @@ import numpy as np
 from parallelgp.engine.method import Stream
 from parallelgp.kernel.breeding import Grammar, breed
 from parallelgp.kernel.machine import tree_sums, tree_values
+from parallelgp.kernel.quadratic import sweep
 from parallelgp.kernel.sums import products, total
 from parallelgp.kernel.tiles import Tiles
-from parallelgp.kernel.quadratic import sweep
 from parallelgp.kernel.trees import CONSTANT, LEAF, Trees
 from parallelgp.methods.terms.fitness import tree_gains
 from parallelgp.methods.terms.focus import Rows, column_sums
