@@ -43,6 +43,7 @@ class GPClassifier(ClassifierMixin, BaseEstimator):
     classes_, n_features_in_, feature_names_in_ : as everywhere in scikit-learn
     n_generations_ : the generations that were run; as `stop_after`, it repeats a timed fit
     n_evaluations_, n_node_rows_ : the trees that were scored, and their nodes times rows
+    history_ : the generation, training log loss and size at the end of each epoch
     notes_ : what was done with the data, such as columns left out
     """
 
@@ -86,6 +87,7 @@ class GPClassifier(ClassifierMixin, BaseEstimator):
         self.size_, self.n_generations_ = self.model_.size, trainer.search.generation
         score = trainer.search.score
         self.n_evaluations_, self.n_node_rows_ = score.evaluations, score.node_rows
+        self.history_ = trainer.method.history(trainer.search.shared)
         self.notes_ = dataset.description.notes
         return self
 

@@ -14,6 +14,9 @@ class Classifier(Method, Protocol):
     def progress(self, shared: Arrays) -> tuple[float, int]:
         """The training log loss and the size of the best model so far."""
 
+    def history(self, shared: Arrays) -> list[tuple[int, float, int]]:
+        """The generation and the `progress` at the end of each epoch."""
+
     def finish(self, shared: Arrays) -> Model:
         """The best model so far. Only the root calls it, and it changes nothing."""
 

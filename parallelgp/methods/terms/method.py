@@ -30,6 +30,7 @@ from parallelgp.model.front import Front
 from parallelgp.model.model import Model
 
 SEARCH_MARKUP = 0.15  # the islands' share of it: at the full price, no tree could grow step by step
+HISTORY_EPOCHS = 2000
 LUCK_PRICE = 0.15  # for each node, of the gain that a sample lends to any tree
 
 
@@ -50,6 +51,7 @@ class Terms:
             head = Head.constant(self.problem.class_weights, self.settings.max_nodes)
             fitted = Basis(self.crew, head).slope(head.weights).of(head)
             shared = fitted.arrays() | front.remember({}, fitted)
+            shared["history"] = np.array([[0, *self.progress(shared)]])
             shared |= Schedule.first(fitted.loss).arrays() | weigh_columns(self.crew, head)
         return self.problem.layout.world.broadcast(shared)
 
@@ -144,6 +146,8 @@ class Terms:
             )
             schedule = self.schedule.after(gain, fitted.loss, self.tuning, limit is not None)
             changes = fitted.arrays() | front.remember(shared, fitted) | schedule.arrays()
+            step = [[stream.generation, *self.progress(changes)]]
+            changes["history"] = np.concatenate([shared["history"], step])[-HISTORY_EPOCHS:]
         return shared | self.problem.layout.world.broadcast(changes)
 
     def converged(self, shared: Arrays) -> bool:
@@ -151,6 +155,9 @@ class Terms:
 
     def progress(self, shared: Arrays) -> tuple[float, int]:
         return float(shared["loss"]) / self.problem.n_rows, Head.from_arrays(shared).size
+
+    def history(self, shared: Arrays) -> list[tuple[int, float, int]]:
+        return [(int(at), loss, int(size)) for at, loss, size in shared["history"].tolist()]
 
     def finish(self, shared: Arrays) -> Model:
         pick = front.members(shared, self.problem.n_rows)[1]
