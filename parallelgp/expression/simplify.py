@@ -10,9 +10,7 @@ from parallelgp.expression.evaluate import evaluate
 from parallelgp.expression.nodes import Call, Constant, Expression, Input, Leaf, Number, walk
 from parallelgp.expression.primitives import PRIMITIVES
 
-FAR_CENTRE = (
-    30  # spreads from zero; a centre beyond it stays put, or rounding would swamp the column
-)
+FAR_CENTRE = 30  # spreads from zero; a centre beyond it stays put, or rounding would swamp it
 _EVEN = {"abs", "square", "bump", "gauss", "hypot", "sqrtabs"}
 _MIRRORED = {"add": "add", "sub": "sub", "min": "max", "max": "min"}
 _MIRRORED |= {"softsign": "softsign", "tanh": "tanh"}
@@ -85,7 +83,8 @@ def _without_shifts(
     summands: list[Expression], spreads: Mapping[Input, float]
 ) -> tuple[list[Expression], float]:
     """The summands without constants and centres, and what those add up to."""
-    bare, shift = [], 0.0
+    bare: list[Expression] = []
+    shift = 0.0
     for part in summands:
         if isinstance(part, Constant):
             shift += part.value

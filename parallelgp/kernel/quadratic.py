@@ -80,7 +80,7 @@ def _grams(
                     full = pool >= quantum
                     pool -= quantum * full
                     rows[count], roots[count] = tile * n * WIDTH + lane, np.sqrt(max(h, quantum))
-                    count += full | (h >= quantum)
+                    count += int(full | (h >= quantum))
             while count % WIDTH:
                 rows[count], roots[count] = rows[0], 0.0
                 count += 1

@@ -58,9 +58,8 @@ class Summary:
     """Each member's size, with its accuracy and log loss on training rows."""
 
     def with_front(self, front: Front | None) -> Summary:
-        rows = [
-            {"size": m.size, "accuracy": m.accuracy, "log_loss": m.log_loss} for m in front or ()
-        ]
+        names = "size", "accuracy", "log_loss"
+        rows = [{name: getattr(member, name) for name in names} for member in front or ()]
         return replace(self, front=rows or None)
 
     def with_ending(self, ending: Ending | None, confusions: Counts | None) -> Summary:

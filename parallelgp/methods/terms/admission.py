@@ -18,7 +18,7 @@ from parallelgp.methods.terms.tariff import Tariff
 from parallelgp.methods.terms.tuning import Tuning
 
 ATTEMPTS = 3
-TWIN_CORRELATION = 0.98
+TWIN_CORRELATION, SAME_FORM_CORRELATION = 0.98, 0.85
 _PARTIAL_KINDS = [KINDS[name] for name, primitive in PRIMITIVES.items() if not primitive.total]
 
 
@@ -51,7 +51,7 @@ def admit(
         proposal = copy.deepcopy(present)
         if not proposal.improve(new_terms, pinned):
             break
-        is_in = proposal.active.any(axis=0)
+        is_in = proposal.active.sum(axis=0) > 0
         kept, trial = np.flatnonzero(is_in), wider.only(is_in[1:])
         fit = fit_weights(
             Basis(crew, trial),
@@ -78,11 +78,12 @@ def _twins(head: Head, sample: Rows) -> Mask:
     gram = total(products(z * sample.targets[:, :1], z))
     covariances = gram - gram[0] * gram[0, :, None] / max(gram[0, 0], 1e-30)
     variances = np.diagonal(covariances)
-    twins = covariances**2 > TWIN_CORRELATION**2 * variances * variances[:, None]
-    columns = np.array([-1, *np.where(lengths(head.trees) == 1, head.trees["column"][:, 0], -1)])
-    twins &= (columns == columns[:, None]) | (np.minimum(columns, columns[:, None]) < 0)
-    twins[0] = twins[:, 0] = False
-    return twins
+    forms = np.hstack([head.trees["kind"], head.trees["column"]])
+    is_column = lengths(head.trees) == 1
+    limits = np.where(is_column & is_column[:, None], np.inf, TWIN_CORRELATION)
+    limits[(forms == forms[:, None]).all(axis=2)] = SAME_FORM_CORRELATION
+    scales = np.sqrt(abs(variances * variances[:, None])) + 1e-30
+    return np.pad((abs(covariances) / scales)[1:, 1:] > limits, (1, 0))
 
 
 def _with_candidates(crew: Crew, head: Head, candidates: Trees) -> Head:

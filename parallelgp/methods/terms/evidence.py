@@ -35,7 +35,7 @@ def weigh_columns(crew: Crew, constant: Head) -> Arrays:
         return np.concatenate([sums.reshape(-1, 2), column_sums(targets)])
 
     sums, totals = np.split(crew.add_up(sums_and_totals), [-1 - 2 * n_scores])
-    free = Tariff(np.empty(0), np.empty(0), 0.0, 0.0, np.full(3, BIAS_RIDGE))
+    free = Tariff(np.empty(0), np.empty(0), 0.0, 0.0, 0.0, np.full(3, BIAS_RIDGE))
     gains, _ = tree_gains(tests, sums.reshape(len(tests), -1), totals, free)
     freedom = max(n_scores - 1, 1)
     return judge_columns(

@@ -20,7 +20,7 @@ _FLOATS = types.float64[::1]
 def tree_gains(
     trees: Trees, sums: Floats, totals: Floats, tariff: Tariff
 ) -> tuple[Floats, NDArray[np.int64]]:
-    """The gain after the weights' prices, and the niche: the columns used and the class helped most.
+    """The gain after the weights' prices, and the niche: its columns and its best class.
 
     `sums` are from `tree_sums` on targets that add up to `totals`: the weight, each score's
     curvature, then each score's residual. A tree that is constant or overflows is UNFIT.

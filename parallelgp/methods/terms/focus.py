@@ -1,6 +1,6 @@
 """What trees are scored against during an epoch: rows, and the model's residuals on them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,7 +76,7 @@ def _draw(
     by_misfit = count * (1 - EVEN_SHARE) / max(fitted.misfit, 1e-9)
     by_weight = count * EVEN_SHARE / problem.n_rows if count < problem.n_rows else 1e20
 
-    def draw_from(block: slice) -> tuple[NDArray[np.int64], Tiles, Tiles]:
+    def draw_from(block: slice) -> tuple[NDArray[Any], ...]:
         targets, misfits = targets_of(basis, block, fitted.head.weights)
         chances = np.minimum(by_misfit * misfits + by_weight * targets[:, 0], 1).ravel()
         first = problem.rows.start + block.start * WIDTH

@@ -84,6 +84,6 @@ class Head:
 
 
 def model_size(nodes: NDArray[np.int64], active: NDArray[np.bool_]) -> int:
-    """Nodes, weights and biases. One class needs no bias, and those without weights can share it."""
+    """Nodes, weights and biases. One class needs no bias, nor do those without weights."""
     biases = max(1, min(int(active.any(axis=1).sum()), len(active) - 1))
     return int(nodes[active.any(axis=0)].sum() + active.sum()) + biases

@@ -82,7 +82,7 @@ def _shift(biases: Floats, weights: Floats) -> Floats:
 
 def _merge(biases: Floats, weights: Floats) -> Floats:
     """Give no bias to the classes without weights, but for the likeliest if no class has any."""
-    idle = ~weights.any(axis=1)
+    idle = (weights != 0).sum(axis=1) == 0
     if idle.all():
         idle[biases.argmax()] = False
     top = biases[idle].max()

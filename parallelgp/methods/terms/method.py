@@ -109,7 +109,7 @@ class Terms:
         return _fittest(everyone, self.settings.population, self.tuning.niche_room)
 
     def nominate(self, population: Arrays, stream: Stream) -> Arrays:
-        """The best of each niche, and variants of the terms that it is this island's turn to polish.
+        """The best of each niche, and variants of the terms that fall to this island to polish.
 
         A variant's niche is -1 - its term, and its fitness is what it gains over that term.
         """

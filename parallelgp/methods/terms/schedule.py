@@ -11,7 +11,7 @@ FIRST_MARKUP = 1 / 30  # of the constant model's loss
 LAST_MARKUP = 2e-5  # of the present loss: on very many rows, being significant is not enough
 LEAST_MARKUP, LEAST_GAIN = 0.05, 0.2  # nats
 COOLING, PAYING_COOLING = 0.6, 0.85
-IDLE_SHARE = 2e-3  # an epoch that removes less of the loss is idle
+IDLE_SHARE = 1.5e-3  # an epoch that removes less of the loss is idle
 PATIENCE = 3  # idle epochs in a row end the run
 
 

@@ -20,7 +20,7 @@ class Costs(NamedTuple):
     prices: Floats
     weight_price: float
     swap_price: float
-    """What a variant must gain, unless it is smaller: any term can be made to fit a little better."""
+    """What a variant must gain unless it is smaller: any term can be made to fit a bit better."""
     max_size: float
     twins: Mask
     """Pairs of terms so alike that one may only replace the other."""
@@ -102,10 +102,10 @@ class Stepwise:
         toggles[:, term] = (active if by_dropping[term] > by_weight[term] else paying)[:, term]
         return gains[term], toggles
 
-    def _fitting(self, values: Floats, room: Floats) -> Mask:
+    def _fitting(self, values: Floats, room: NDArray[np.floating]) -> Mask:
         """The most valuable new weights of each term, as many as its `room` allows."""
         active = self.active
-        needs_bias = ~active[:, 1:].any(axis=1) & (len(active) > 1)
+        needs_bias = (active.sum(axis=1) == 1) & (len(active) > 1)
         order = np.argsort(-np.where(active, -np.inf, values), axis=0, kind="stable")
         fitting = np.zeros_like(active)
         np.put_along_axis(fitting, order, (1 + needs_bias[order]).cumsum(axis=0) <= room, axis=0)

@@ -25,13 +25,15 @@ class Tariff(NamedTuple):
     by_kind: Floats
     by_column: Floats
     leaf_discount: float
+    steepest: float
+    """The largest scale of a leaf. Few rows cannot place a sharper threshold."""
     weight_price: float
     ridges: Floats
     """By a term's number of nodes; the first is for the biases."""
 
     def prices(self, trees: Trees) -> Floats:
         out = np.empty(len(trees))
-        _prices(trees, self.by_kind, self.by_column, self.leaf_discount, out)
+        _prices(trees, self.by_kind, self.by_column, self.leaf_discount, self.steepest, out)
         return out
 
     def marked_up(self, markup: float) -> "Tariff":
@@ -51,12 +53,17 @@ def make_tariff(tuning: Tuning, doubts: Floats, fitted: Fitted, n_rows: int) -> 
     ridges[0] = BIAS_RIDGE
     by_column = np.maximum(doubts - FAIR_DOUBT, 0)
     leaf_discount = tuning.node_price - tuning.leaf_price
-    return Tariff(by_kind, by_column, leaf_discount, tuning.weight_price, ridges)
+    return Tariff(by_kind, by_column, leaf_discount, tuning.steepest, tuning.weight_price, ridges)
 
 
-@compiled(types.void, TREES, _FLOATS, _FLOATS, types.float64, _FLOATS)
+@compiled(types.void, TREES, _FLOATS, _FLOATS, types.float64, types.float64, _FLOATS)
 def _prices(
-    trees: Trees, by_kind: Floats, by_column: Floats, leaf_discount: float, out: Floats
+    trees: Trees,
+    by_kind: Floats,
+    by_column: Floats,
+    leaf_discount: float,
+    steepest: float,
+    out: Floats,
 ) -> None:
     for i in range(len(trees)):
         price, last_arity, size = 0.0, 0, 0
@@ -68,5 +75,6 @@ def _prices(
             price += FORBIDDEN * (
                 arity == last_arity == 1
             )  # nobody wants to read abs(tanh(abs(x)))
+            price += FORBIDDEN * (node["kind"] == LEAF and abs(node["scale"]) > steepest)
             last_arity, size = arity, size + 1
         out[i] = price - leaf_discount * (size == 1)

@@ -29,6 +29,7 @@ class Tuning:
     surcharge: float
     """For a primitive that fits noise easily."""
     swap_price: float
+    steepest: float
     ridge: float
     ridge_by_nodes: float
     """The power of a term's nodes by which its ridge grows."""
@@ -47,8 +48,9 @@ def tune(problem: Problem, settings: Settings) -> Tuning:
     few_rows, per_class = n_rows < FEW_ROWS, 2 / n_classes
     length = min(max(1, n_rows / FEW_ROWS) ** 0.5, 4)
     price = 0.25 * length if settings.price is None else settings.price
-    # More islands find luckier junk as well as better terms, so what they find costs more.
-    crowding = 1 + 0.2 * math.log(settings.islands or 1)
+    # More islands find luckier junk as well as better terms, so what they find costs more, and
+    # is shrunk more.
+    crowding = 1 + 0.25 * math.log(settings.islands or 1)
     # A lone column owes nothing to the search's luck, and in a wide table many may share a signal.
     leaf_price = 0.2 * price * min(1, n_rows / len(problem.schema.features)) ** 0.5
     return Tuning(
@@ -62,6 +64,7 @@ def tune(problem: Problem, settings: Settings) -> Tuning:
         weight_price=leaf_price * (per_class + 1 - 1 / length),
         surcharge=3 * per_class**0.7 * crowding,
         swap_price=4.0 if few_rows else 1.5,
+        steepest=max(4, n_rows / 30),
         ridge=10 * per_class**0.35 * length,
-        ridge_by_nodes=0.6 * per_class**0.7,
+        ridge_by_nodes=0.6 * per_class**0.7 + 0.4 * math.log(crowding),
     )
