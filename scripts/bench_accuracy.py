@@ -1,7 +1,7 @@
-"""Accuracy, log loss, size and CPU time of `GPClassifier()` beside boosting and logistic regression.
+"""Accuracy, log loss, size and CPU time of the defaults, beside boosting and logistic regression.
 
-With --peers, also how much sooner we reach Operon's or gplearn's final accuracy: their CPU time over
-that of our shortest fit, among those stopped after 6, 12, 24... generations, that is as accurate.
+With --peers, also how much sooner we reach Operon's or gplearn's final accuracy: their CPU time
+over that of our shortest fit, among those stopped after 6, 12, 24... generations, that matches it.
 """
 
 import itertools

@@ -1,4 +1,4 @@
-"""Whether simple truths come out simple: rules on two of 32 columns in mixed units, from 2,000 rows."""
+"""Whether simple truths come out simple: rules on two of 32 columns, in mixed units."""
 
 import numpy as np
 from benchmarking import Row, make_parser, show

@@ -1,6 +1,7 @@
 """The step between epochs: candidates that pay for themselves join the model; idle terms leave."""
 
 import copy
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,13 @@ TWIN_CORRELATION, SAME_FORM_CORRELATION = 0.98, 0.85
 _PARTIAL_KINDS = [KINDS[name] for name, primitive in PRIMITIVES.items() if not primitive.total]
 
 
+class Admission(NamedTuple):
+    fitted: Fitted
+    gain: float
+    """The fall of the loss, after the ridge and the prices."""
+    ridge_support: float
+
+
 def admit(
     crew: Crew,
     head: Head,
@@ -30,11 +38,8 @@ def admit(
     tuning: Tuning,
     tariff: Tariff,
     max_size: int | None,
-) -> tuple[Fitted, float]:
-    """The next model, and the fall of its loss after the ridge and the prices.
-
-    A quadratic model of the loss proposes changes; they stand only if the real loss bears them out.
-    """
+) -> Admission:
+    """A quadratic model of the loss proposes changes, which stand if the real loss agrees."""
     wider = _with_candidates(crew, head, candidates)
     weights, active = wider.weights, wider.active
     nodes, prices = np.array([0, *lengths(wider.trees)]), np.array([0, *tariff.prices(wider.trees)])
@@ -47,9 +52,9 @@ def admit(
     present = Stepwise(hessians, slope.descent, weights, active, costs)
 
     pinned, new_terms = np.zeros_like(active), tuning.new_terms
-    for _ in range(ATTEMPTS):
+    for attempt in range(ATTEMPTS):
         proposal = copy.deepcopy(present)
-        if not proposal.improve(new_terms, pinned):
+        if not proposal.improve(new_terms, pinned) and attempt:  # the first refits in any case
             break
         is_in = proposal.active.sum(axis=0) > 0
         kept, trial = np.flatnonzero(is_in), wider.only(is_in[1:])
@@ -63,13 +68,14 @@ def admit(
         )
         gain = before - fit.penalised - costs.price(proposal.active)
         if gain > 0:
-            return fit.slope.of(trial.with_weights(fit.weights)), gain
+            fitted = fit.slope.of(trial.with_weights(fit.weights))
+            return Admission(fitted, gain, present.ridge_support())
         # Where classes separate, the loss looks flat, so large weights seem cheap to drop.
         dropped = abs(weights) * (active & ~proposal.active)
         if dropped.any():
             pinned |= dropped >= np.median(dropped[dropped > 0])
         new_terms = max(1, new_terms // 3)
-    return slope.of(head), 0.0
+    return Admission(slope.of(head), 0.0, present.ridge_support())
 
 
 def _twins(head: Head, sample: Rows) -> Mask:

@@ -60,7 +60,9 @@ class Terms:
         self.head, tuning = fitted.head, self.tuning
         key = Stream(self.settings.seed, self.schedule.epoch).key("sample")
         self.focus = focus_on(self.crew, fitted, tuning.sample, key)
-        tariff = make_tariff(tuning, shared["doubts"], fitted, self.problem.n_rows)
+        tariff = make_tariff(
+            tuning, shared["doubts"], fitted, self.problem.n_rows, self.schedule.easing
+        )
         markup, luck = self.schedule.markup, LUCK_PRICE * self.focus.luck
         self.tariff, self.polish_tariff = tariff.marked_up(markup), tariff.marked_up(markup + luck)
         self.search_tariff = tariff.marked_up(SEARCH_MARKUP * markup + luck)
@@ -141,10 +143,11 @@ class Terms:
         if self.crew.is_member:
             candidates = self.crew.group.broadcast(self._shortlist(nominees) if nominees else None)
             limit = self.settings.max_size
-            fitted, gain = admit(
+            admission = admit(
                 self.crew, self.head, candidates, self.focus.sample, self.tuning, self.tariff, limit
             )
-            schedule = self.schedule.after(gain, fitted.loss, self.tuning, limit is not None)
+            schedule = self.schedule.after(admission, self.tuning, limit is not None)
+            fitted = admission.fitted
             changes = fitted.arrays() | front.remember(shared, fitted) | schedule.arrays()
             step = [[stream.generation, *self.progress(changes)]]
             changes["history"] = np.concatenate([shared["history"], step])[-HISTORY_EPOCHS:]

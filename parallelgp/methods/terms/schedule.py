@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from parallelgp.engine.method import Arrays
+from parallelgp.methods.terms.admission import Admission
 from parallelgp.methods.terms.tuning import Tuning
 
 FIRST_MARKUP = 1 / 30  # of the constant model's loss
@@ -12,6 +13,7 @@ LAST_MARKUP = 2e-5  # of the present loss: on very many rows, being significant 
 LEAST_MARKUP, LEAST_GAIN = 0.05, 0.2  # nats
 COOLING, PAYING_COOLING = 0.6, 0.85
 IDLE_SHARE = 1.5e-3  # an epoch that removes less of the loss is idle
+SELECTION_BIAS = 2.5  # terms were chosen for fitting, so they need more ridge than evidence says
 PATIENCE = 3  # idle epochs in a row end the run
 
 
@@ -20,10 +22,12 @@ class Schedule(NamedTuple):
     markup: float
     idle: int
     """Epochs in a row, at the last markup, that gained next to nothing."""
+    easing: float
+    """A factor on the ridge, below 1 where the rows clearly call for large weights."""
 
     @classmethod
     def first(cls, loss: float) -> "Schedule":
-        return cls(0, FIRST_MARKUP * loss, 0)
+        return cls(0, FIRST_MARKUP * loss, 0, 1.0)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Schedule":
@@ -36,13 +40,16 @@ class Schedule(NamedTuple):
     def arrays(self) -> Arrays:
         return {name: np.array(value) for name, value in self._asdict().items()}
 
-    def after(self, gain: float, loss: float, tuning: Tuning, size_is_limited: bool) -> "Schedule":
+    def after(self, admission: Admission, tuning: Tuning, size_is_limited: bool) -> "Schedule":
         """It cools more slowly while terms still pay, and not at all then if room is scarce."""
+        gain, loss = admission.gain, admission.fitted.loss
         paid = gain > LEAST_GAIN + IDLE_SHARE * loss
+        cooling, idle = COOLING, 0
         if self.markup < max(LEAST_MARKUP, LAST_MARKUP * loss):
-            return Schedule(self.epoch + 1, self.markup, 0 if paid else self.idle + 1)
-        if self.epoch < tuning.warm_up:
-            return Schedule(self.epoch + 1, self.markup, 0)
-        if paid and gain > 2 * self.markup:
-            return Schedule(self.epoch + 1, self.markup * (size_is_limited or PAYING_COOLING), 0)
-        return Schedule(self.epoch + 1, self.markup * COOLING, 0)
+            cooling, idle = 1, 0 if paid else self.idle + 1
+        elif self.epoch < tuning.warm_up:
+            cooling = 1
+        elif paid and gain > 2 * self.markup:
+            cooling = 1 if size_is_limited else PAYING_COOLING
+        easing = self.easing * max(SELECTION_BIAS * admission.ridge_support, 0) ** 0.5
+        return Schedule(self.epoch + 1, self.markup * cooling, idle, min(max(easing, 0.02), 1.0))

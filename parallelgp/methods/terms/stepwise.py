@@ -55,6 +55,13 @@ class Stepwise:
         """The minimum of the quadratic model."""
         return self._matrices[:, -1, :-1] * self.active
 
+    def ridge_support(self) -> float:
+        """The factor by which MacKay's evidence rule would change the ridge."""
+        active, ridges = self.active[:, 1:], self.costs.ridges[1:]
+        variances = -self._matrices[:, self._columns, self._columns][:, 1:]
+        determined = ((1 - ridges * variances) * active).sum()
+        return float((determined + 1) / ((ridges * self.weights[:, 1:] ** 2).sum() + 1))
+
     def inverses(self, columns: NDArray[np.int64]) -> Matrices:
         return -self._matrices[:, columns[:, None], columns]
 

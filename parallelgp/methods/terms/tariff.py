@@ -13,7 +13,7 @@ from parallelgp.methods.terms.tuning import Tuning
 
 BIAS_RIDGE = 1e-3  # keeps the biases finite when a class is separable or has no weight
 FORBIDDEN = 1e30
-USUAL_LOSS = 0.4  # nats a row
+CLEAN_LOSS, USUAL_LOSS = 0.15, 0.4  # nats a row
 ROWS_PER_SIZE = 10  # with more rows than this for each unit of size, the ridge is eased
 FAIR_DOUBT = 2.0  # a column costs what its doubt exceeds this by
 # Sums of columns, bent once or twice, are smooth and generalise well from few rows.
@@ -41,18 +41,22 @@ class Tariff(NamedTuple):
         return self._replace(by_kind=self.by_kind + markup, weight_price=self.weight_price + markup)
 
 
-def make_tariff(tuning: Tuning, doubts: Floats, fitted: Fitted, n_rows: int) -> Tariff:
-    by_kind = np.full(len(ARITY), tuning.node_price + tuning.surcharge)
-    by_kind[:CALL] = by_kind[_PLAIN_KINDS] = tuning.node_price
+def make_tariff(
+    tuning: Tuning, doubts: Floats, fitted: Fitted, n_rows: int, easing: float
+) -> Tariff:
+    loss = fitted.expected_loss(n_rows)
+    node_price = tuning.node_price * max(1, loss / CLEAN_LOSS) ** tuning.price_by_noise
+    by_kind = np.full(len(ARITY), node_price + tuning.surcharge)
+    by_kind[:CALL] = by_kind[_PLAIN_KINDS] = node_price
     # Clean classes need less shrinking. So does a model that is tiny beside the table: it cannot
     # overfit, and would take on near twins of its terms just to share out the ridge.
     head = fitted.head
-    ridge = tuning.ridge * (fitted.expected_loss(n_rows) / USUAL_LOSS) ** 0.3
+    ridge = easing * tuning.ridge * (loss / USUAL_LOSS) ** 0.3
     ridge *= min(1, ROWS_PER_SIZE * (head.size + 5) / n_rows)
     ridges = ridge * np.arange(head.trees.shape[1] + 1.0) ** tuning.ridge_by_nodes
     ridges[0] = BIAS_RIDGE
     by_column = np.maximum(doubts - FAIR_DOUBT, 0)
-    leaf_discount = tuning.node_price - tuning.leaf_price
+    leaf_discount = node_price - tuning.leaf_price
     return Tariff(by_kind, by_column, leaf_discount, tuning.steepest, tuning.weight_price, ridges)
 
 

@@ -23,6 +23,8 @@ class Tuning:
     new_terms: int
     """The most that join in one epoch."""
     node_price: float
+    price_by_noise: float
+    """The power of the loss by which a node's price grows: a hard search fits noisy rows too well."""
     leaf_price: float
     """Of a term that is just a column."""
     weight_price: float
@@ -60,6 +62,7 @@ def tune(problem: Problem, settings: Settings) -> Tuning:
         polish_rounds=18 if few_rows else 54,
         new_terms=max(6, min(n_classes // 2, 12)),
         node_price=price * per_class**0.4 * crowding,
+        price_by_noise=0 if few_rows else 1,
         leaf_price=leaf_price,
         weight_price=leaf_price * (per_class + 1 - 1 / length),
         surcharge=3 * per_class**0.7 * crowding,
