@@ -44,10 +44,10 @@ def synthetic_table(
     return x, scores.argmax(axis=0)
 
 
-def write_csv(path: Path, x: NDArray[Any], y: NDArray[Any]) -> Path:
+def write_table(path: Path, x: NDArray[Any], y: NDArray[Any]) -> Path:
     import polars as pl
 
-    pl.DataFrame(x, orient="row").with_columns(label=y).write_csv(path, float_precision=5)
+    pl.DataFrame(x, orient="row").with_columns(label=y).write_parquet(path)
     return path
 
 

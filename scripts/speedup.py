@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarking import Row, make_parser, run_training, show, synthetic_table, write_csv
+from benchmarking import Row, make_parser, run_training, show, synthetic_table, write_table
 
 TARGET_EFFICIENCY = 0.9
 
@@ -45,7 +45,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        data = write_csv(Path(folder, "table.csv"), *synthetic_table(arguments.rows, 20, 3))
+        data = write_table(Path(folder, "table.parquet"), *synthetic_table(arguments.rows, 20, 3))
         rows = study(data, arguments.ranks, arguments.generations, arguments.repeats)
     show(
         rows, "Seconds (peer: one rank), best of the repeats; ratio is the speedup", arguments.json

@@ -33,12 +33,14 @@ class Search:
         self.n_islands = settings.islands or layout.world.size
         mine = layout.islands(self.n_islands)
         self.generation = saved.generation if saved else 0
-        self.shared = saved.shared if saved else method.begin()
+        with METER.phase("epoch_ends"):
+            self.shared = saved.shared if saved else method.begin()
         self.islands = {island: saved.islands[island] for island in mine} if saved else {}
         if saved and layout.world.is_root:
             self.score.evaluations, self.score.node_rows = saved.evaluations, saved.node_rows
-        method.enter(self.shared)
-        if not saved:
+        if saved:
+            method.enter(self.shared)
+        else:
             self._start_islands()
 
     @property
@@ -78,18 +80,20 @@ class Search:
 
     @METER.phase("epoch_ends")
     def _end_epoch(self) -> None:
-        islands = self.islands.items() if self.layout.shard == 0 else ()
-        gathered = self.layout.world.gather(
-            [self.method.nominate(p, self._stream(i)) for i, p in islands]
-        )
-        nominees = join([each for part in gathered for each in part]) if gathered else None
+        # A shard group's ranks have the same islands, so they take turns.
+        mine = list(self.islands)[self.layout.shard :: self.layout.shards]
+        chosen = {i: self.method.nominate(self.islands[i], self._stream(i)) for i in mine}
+        by_island = {
+            i: each for part in self.layout.world.gather(chosen) for i, each in part.items()
+        }
+        nominees = join([by_island[i] for i in sorted(by_island)]) if by_island else None
         self.shared = self.method.end_epoch(self.shared, nominees, self._stream())
         if not self.finished:
-            self.method.enter(self.shared)
             self._start_islands()
 
     @METER.phase("island_starts")
     def _start_islands(self) -> None:
+        self.method.enter(self.shared)
         for island in self.layout.islands(self.n_islands):
             genes = self.method.start(self.islands.get(island), self._stream(island))
             self.islands[island] = self.score(genes)

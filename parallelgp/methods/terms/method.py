@@ -173,10 +173,9 @@ class Terms:
 
     def _try_each_column(self, doubts: NDArray[np.float64]) -> None:
         """The best single columns are candidates, and breeding draws promising ones more often."""
-        sums = self.measure({"trees": self.all_leaves})
-        sums = self.problem.layout.shard_group.add(sums) if self.splits_rows else sums
-        tariff = self.tariff._replace(weight_price=0.0)
-        gains = tree_gains(self.all_leaves, total(sums), self.focus.scored.totals, tariff)[0]
+        rows, tariff = self.focus.sample, self.tariff._replace(weight_price=0.0)
+        sums = tree_sums(self.all_leaves, rows.x, rows.targets, 1 + len(self.head.weights))
+        gains = tree_gains(self.all_leaves, total(sums), rows.totals, tariff)[0]
         best = np.argsort(tariff.by_column - gains, kind="stable")[: self.tuning.leaves]
         self.best_leaves = leaf_trees(best, self.settings.max_nodes)
         gains, chances = np.maximum(gains, 0) + 1e-9, np.exp(-doubts)

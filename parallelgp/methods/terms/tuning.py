@@ -24,7 +24,7 @@ class Tuning:
     """The most that join in one epoch."""
     node_price: float
     price_by_noise: float
-    """The power of the loss by which a node's price grows: a hard search fits noisy rows too well."""
+    """The power of the loss by which a node's price grows: a hard search overfits noisy rows."""
     leaf_price: float
     """Of a term that is just a column."""
     weight_price: float
