@@ -100,6 +100,12 @@ def _class_weight(value: Any) -> str | dict[str, float]:
         raise ValueError("'balanced', or labels with weights of 0 or more, as in a=1,b=5") from None
 
 
+def _price(value: Any) -> float:
+    if _amount(value) > 1e9:
+        raise ValueError("a number from 0 to 1e9")
+    return _amount(value)
+
+
 def _setting(default: Any, parse: Parser, placeholder: str, text: str, launch: bool = False) -> Any:
     """A `launch` setting cannot change the model at any generation, and lasts for one launch."""
     details = {"parse": parse, "placeholder": placeholder, "help": text, "launch": launch}
@@ -157,7 +163,7 @@ class Settings:
     )
     price: float | None = _setting(
         None,
-        _amount,
+        _price,
         "NATS",
         "the log loss that each node must remove (default: from the data's shape)",
     )

@@ -52,7 +52,9 @@ class Terms:
             fitted = Basis(self.crew, head).slope(head.weights).of(head)
             shared = fitted.arrays() | front.remember({}, fitted)
             shared["history"] = np.array([[0, *self.progress(shared)]])
-            shared |= Schedule.first(fitted.loss).arrays() | weigh_columns(self.crew, head)
+            shared |= Schedule.first(fitted.loss, self.tuning).arrays() | weigh_columns(
+                self.crew, head
+            )
         return self.problem.layout.world.broadcast(shared)
 
     def enter(self, shared: Arrays) -> None:

@@ -8,7 +8,6 @@ from parallelgp.engine.method import Arrays
 from parallelgp.methods.terms.admission import Admission
 from parallelgp.methods.terms.tuning import Tuning
 
-FIRST_MARKUP = 1 / 30  # of the constant model's loss
 LAST_MARKUP = 2e-5  # of the present loss: on very many rows, being significant is not enough
 LEAST_MARKUP, LEAST_GAIN = 0.05, 0.2  # nats
 COOLING, PAYING_COOLING = 0.6, 0.85
@@ -26,8 +25,8 @@ class Schedule(NamedTuple):
     """A factor on the ridge, below 1 where the rows clearly call for large weights."""
 
     @classmethod
-    def first(cls, loss: float) -> "Schedule":
-        return cls(0, FIRST_MARKUP * loss, 0, 1.0)
+    def first(cls, loss: float, tuning: Tuning) -> "Schedule":
+        return cls(0, tuning.first_markup * loss, 0, 1.0)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Schedule":

@@ -16,6 +16,8 @@ class Tuning:
 
     sample: int
     epoch_length: int
+    first_markup: float
+    """As a share of the constant model's loss."""
     warm_up: int
     """Epochs before the markup starts to cool."""
     polish_rounds: int
@@ -58,6 +60,7 @@ def tune(problem: Problem, settings: Settings) -> Tuning:
     return Tuning(
         sample=n_rows if settings.sample == "all" else int(settings.sample or SAMPLE),
         epoch_length=6 if few_rows else 12,
+        first_markup=1 / 30 if price else 0,
         warm_up=0 if few_rows else 10,
         polish_rounds=18 if few_rows else 54,
         new_terms=max(6, min(n_classes // 2, 12)),
@@ -65,7 +68,7 @@ def tune(problem: Problem, settings: Settings) -> Tuning:
         price_by_noise=0 if few_rows else 1,
         leaf_price=leaf_price,
         weight_price=leaf_price * (per_class + 1 - 1 / length),
-        surcharge=3 * per_class**0.7 * crowding,
+        surcharge=12 * price / length * per_class**0.7 * crowding,
         swap_price=4.0 if few_rows else 1.5,
         steepest=max(4, n_rows / 30),
         ridge=10 * per_class**0.35 * length,
