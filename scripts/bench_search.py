@@ -1,21 +1,30 @@
-"""Whole runs beside Operon and gplearn, in trees really scored per CPU second on all rows.
+"""Whole runs beside Operon and gplearn, in trees really scored per second on all rows, on one core.
 
-All three get the same two-class table, population, + - * / and limit of 50 nodes, on one core.
-Operon's fitness is R squared with linear scaling, which is what our score test comes to on its
-first residuals; gplearn's is the same correlation. Our time is the whole of `fit`, refits included.
-No system is charged for size, and since each drifts to its own mean tree size, a ratio is cut in
-proportion wherever our trees come out smaller than the peer's.
+All get the same two-class table, population and + - * /, and none is charged for size. Operon's
+fitness is R squared with linear scaling, which is what our score test comes to on its first
+residuals; gplearn's is the same correlation. Our time is `search_seconds`, so it includes refits,
+checkpoints and finishing the model. Operon's trees grow to their limit, so that is set to our mean
+size; wherever ours still come out smaller than a peer's, the ratio is cut in proportion.
 """
 
+import math
+import tempfile
 import time
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from benchmarking import Row, comparison, make_parser, show, synthetic_table
+from benchmarking import (
+    Row,
+    comparison,
+    make_parser,
+    run_training,
+    show,
+    synthetic_table,
+    write_table,
+)
 from gplearn.genetic import SymbolicRegressor as Gplearn
 from pyoperon.sklearn import SymbolicRegressor as Operon
-
-from parallelgp import GPClassifier
 
 POPULATION, GENERATIONS, MAX_NODES, COLUMNS = 1000, 60, 50, 20
 ARITHMETIC = ("add", "sub", "mul", "div")
@@ -34,30 +43,31 @@ def timed_fit(estimator: Any, x: Any, y: Any) -> float:
     return time.process_time() - start
 
 
-def ours(x: Any, y: Any, seed: int, **settings: Any) -> Pace:
-    classifier = GPClassifier(random_state=seed, sample="all", **settings)
-    seconds = timed_fit(classifier, x, y)
-    count = classifier.n_evaluations_
-    return Pace(count / seconds, classifier.n_node_rows_ / count / len(x))
+def ours(x: Any, y: Any, seed: int, flags: tuple[object, ...] = ()) -> Pace:
+    with tempfile.TemporaryDirectory() as folder:
+        table = write_table(Path(folder, "table.parquet"), x, y)
+        run = run_training(1, table, "--seed", seed, "--sample", "all", "--test", 0, *flags)
+    count = run["evaluations"]
+    return Pace(count / run["search_seconds"], run["node_rows"] / count / len(x))
 
 
-def operon(x: Any, y: Any, seed: int) -> Pace:
+def operon(x: Any, y: Any, seed: int, max_nodes: int) -> Pace:
     regressor = Operon(
         allowed_symbols=",".join([*ARITHMETIC, "variable"]),
         population_size=POPULATION,
         pool_size=POPULATION,
         generations=GENERATIONS,
         max_evaluations=10**9,
-        max_length=MAX_NODES,
-        max_depth=MAX_NODES,
-        initialization_max_length=MAX_NODES // 2,
+        max_length=max_nodes,
+        max_depth=max_nodes,
+        initialization_max_length=max_nodes,
         objectives=["r2"],
         optimizer_iterations=0,
         n_threads=1,
         random_state=seed,
     )
     seconds = timed_fit(regressor, x, y.astype(np.float32))
-    # Operon shows only its last population. Trees grow, so this overstates its work.
+    # Operon shows only its last population.
     nodes = np.mean([individual.Genotype.Length for individual in regressor.individuals_])
     return Pace(regressor.stats_["evaluation_count"] / seconds, float(nodes))
 
@@ -85,11 +95,14 @@ def median_pace(system: Any, x: Any, y: Any, **settings: Any) -> Pace:
 
 def measure(n_rows: int) -> list[Row]:
     x, y = synthetic_table(n_rows, COLUMNS)
-    alike = {"population": POPULATION, "generations": GENERATIONS, "max_nodes": MAX_NODES}
-    our = median_pace(ours, x, y, primitives=ARITHMETIC, price=0, **alike)
+    flags = ("--population", POPULATION, "--generations", GENERATIONS, "--max-nodes", MAX_NODES)
+    our = median_pace(
+        ours, x, y, flags=(*flags, "--primitives", ",".join(ARITHMETIC), "--price", 0)
+    )
     rows = []
     for system, target in (operon, OPERON_TARGETS[n_rows]), (gplearn, 2):
-        peer = median_pace(system, x, y)
+        limit = {"max_nodes": math.ceil(our.mean_nodes)} if system is operon else {}
+        peer = median_pace(system, x, y, **limit)
         row = comparison(f"search, {system.__name__}", n_rows, our[0], peer[0], target)
         row["ratio"] *= min(1, our.mean_nodes / peer.mean_nodes)
         rows.append(row | {"our_nodes": our.mean_nodes, "peer_nodes": peer.mean_nodes})
@@ -100,9 +113,8 @@ def measure(n_rows: int) -> list[Row]:
 
 def main() -> None:
     as_json = make_parser(__doc__).parse_args().json
-    GPClassifier(generations=1).fit(*synthetic_table(50, COLUMNS))  # load the compiled code
     rows = [row for n_rows in OPERON_TARGETS for row in measure(n_rows)]
-    show(rows, f"Trees scored per CPU second, median of {len(SEEDS)} seeds", as_json)
+    show(rows, f"Trees scored per second, median of {len(SEEDS)} seeds", as_json)
 
 
 if __name__ == "__main__":

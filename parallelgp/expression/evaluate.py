@@ -39,7 +39,7 @@ def evaluator(expression: Expression, key_of: Callable[[Input], Any]) -> Evaluat
         constant = np.float64(expression.value)  # a Python float would raise on 1 / 0
         return lambda values: constant
     if isinstance(expression, Call):
-        function = _function(PRIMITIVES[expression.primitive])
+        function = numpy_function(PRIMITIVES[expression.primitive])
         arguments = [evaluator(argument, key_of) for argument in expression.arguments]
         match arguments:  # the usual arities are spelt out, for the speed of single rows
             case [a]:
@@ -61,7 +61,7 @@ def _leaf_evaluator(key: Any, scale: float, centre: float) -> Evaluator:
 
 
 @cache
-def _function(primitive: Primitive) -> Callable[..., Any]:
+def numpy_function(primitive: Primitive) -> Callable[..., Any]:
     """Formulas come from the primitive table only, never from a file."""
     parameters = ", ".join(PARAMETERS[: primitive.arity])
     functions = {name: getattr(np, name) for name in BASE_FUNCTIONS}

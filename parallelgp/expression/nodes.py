@@ -59,10 +59,12 @@ Expression = Leaf | Constant | Call
 
 def walk(expression: Expression) -> Iterator[Expression]:
     """Every node, arguments before their call."""
-    if isinstance(expression, Call):
-        for argument in expression.arguments:
-            yield from walk(argument)
-    yield expression
+    nodes, waiting = [], [expression]
+    while waiting:
+        nodes.append(node := waiting.pop())
+        if isinstance(node, Call):
+            waiting += node.arguments
+    return reversed(nodes)
 
 
 def size(expression: Expression) -> int:

@@ -32,29 +32,33 @@ def to_member(head: Head, problem: Problem, max_size: int | None) -> Member:
 
     terms, weights, offsets = _tidy_terms(head, problem, spreads, values_of)
 
-    def assess(model: Model) -> tuple[Floats, float, float]:
-        scores = model.class_scores(pilot.table)
-        right = np.average(scores.argmax(axis=1) == pilot.codes, weights=pilot.weights)
-        return scores, log_loss(scores, pilot.codes, pilot.weights), float(right)
+    def scores_of(terms: list[Expression], weights: Floats) -> Floats:
+        return _model(problem, terms, weights, offsets).class_scores(pilot.table)
 
-    exact_scores, exact_loss, exact_accuracy = assess(_model(problem, terms, weights, offsets))
+    def assess(scores: Floats, biases: Floats) -> tuple[float, float]:
+        """The accuracy and the loss, with `biases` in place of the offsets."""
+        scores = scores + np.pad(biases - offsets, (scores.shape[1] - len(biases), 0))
+        right = np.average(scores.argmax(axis=1) == pilot.codes, weights=pilot.weights)
+        return float(right), log_loss(scores, pilot.codes, pilot.weights)
+
+    exact_scores = scores_of(terms, weights)
+    exact_accuracy, exact_loss = assess(exact_scores, offsets)
     for digits in DIGITS:
         short_terms = [round_expression(term, digits, spreads) for term in terms]
         short_weights = np.vectorize(round_to_digits, otypes=[float])(weights, digits)
         # The biases absorb the mean effect of rounding everything else.
-        scores = _model(problem, short_terms, short_weights, offsets).class_scores(pilot.table)
+        scores = scores_of(short_terms, short_weights)
         biases = offsets + (exact_scores - scores).mean(axis=0)[-len(offsets) :]
         biases = _shift(biases, weights).round(digits - 1)
-        model = _model(problem, short_terms, short_weights, biases)
-        _, loss, accuracy = assess(model)
+        accuracy, loss = assess(scores, biases)
         as_good = loss <= exact_loss * 1.005 + 1e-3 and accuracy >= exact_accuracy - 1e-3
         if as_good and all(is_finite_throughout(term, values_of) for term in short_terms):
             break
+    model = _model(problem, short_terms, short_weights, biases)
     if max_size is not None and model.size > max_size:
         biases = _merge(biases, weights).round(digits - 1)
         model = _model(problem, short_terms, short_weights, biases)
-        _, loss, accuracy = assess(model)
-    return Member(model, accuracy, loss)
+    return Member(model, *assess(scores, biases))
 
 
 def _tidy_terms(

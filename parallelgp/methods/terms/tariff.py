@@ -55,7 +55,7 @@ def make_tariff(
     ridge *= min(1, ROWS_PER_SIZE * (head.size + 5) / n_rows)
     ridges = ridge * np.arange(head.trees.shape[1] + 1.0) ** tuning.ridge_by_nodes
     ridges[0] = BIAS_RIDGE
-    by_column = np.maximum(doubts - FAIR_DOUBT, 0)
+    by_column = np.maximum(doubts - FAIR_DOUBT, 0) * (node_price > 0)
     leaf_discount = node_price - tuning.leaf_price
     return Tariff(by_kind, by_column, leaf_discount, tuning.steepest, tuning.weight_price, ridges)
 
