@@ -3,8 +3,8 @@
 All get the same two-class table, population and + - * /, and none is charged for size. Operon's
 fitness is R squared with linear scaling, which is what our score test comes to on its first
 residuals; gplearn's is the same correlation. Our time is `search_seconds`, so it includes refits,
-checkpoints and finishing the model. Operon's trees grow to their limit, so that is set to our mean
-size; wherever ours still come out smaller than a peer's, the ratio is cut in proportion.
+checkpoints and finishing a model of size 100. Operon's trees grow to their limit, so that is set to
+our mean size; wherever ours still come out smaller than a peer's, the ratio is cut in proportion.
 """
 
 import math
@@ -26,7 +26,7 @@ from benchmarking import (
 from gplearn.genetic import SymbolicRegressor as Gplearn
 from pyoperon.sklearn import SymbolicRegressor as Operon
 
-POPULATION, GENERATIONS, MAX_NODES, COLUMNS = 1000, 60, 50, 20
+POPULATION, GENERATIONS, MAX_NODES, COLUMNS = 1000, 200, 50, 20
 ARITHMETIC = ("add", "sub", "mul", "div")
 OPERON_TARGETS = {150: 2, 10_000: 5}
 SEEDS = range(3)
@@ -97,7 +97,10 @@ def measure(n_rows: int) -> list[Row]:
     x, y = synthetic_table(n_rows, COLUMNS)
     flags = ("--population", POPULATION, "--generations", GENERATIONS, "--max-nodes", MAX_NODES)
     our = median_pace(
-        ours, x, y, flags=(*flags, "--primitives", ",".join(ARITHMETIC), "--price", 0)
+        ours,
+        x,
+        y,
+        flags=(*flags, "--primitives", ",".join(ARITHMETIC), "--price", 0, "--max-size", 100),
     )
     rows = []
     for system, target in (operon, OPERON_TARGETS[n_rows]), (gplearn, 2):

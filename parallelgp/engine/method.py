@@ -27,6 +27,13 @@ def take(arrays: Arrays, individuals: NDArray[np.int64]) -> Arrays:
     return {name: array.take(individuals, axis=0) for name, array in arrays.items()}
 
 
+def put(arrays: Arrays, individuals: NDArray[np.int64], newcomers: Arrays) -> None:
+    """Overwrite individuals in place; as bytes, for the same reason as in `join`."""
+    for name, array in arrays.items():
+        rows = array.view(np.uint8).reshape(len(array), -1)
+        rows[individuals] = newcomers[name].view(np.uint8).reshape(-1, rows.shape[1])
+
+
 def join(parts: Sequence[Arrays]) -> Arrays:
     """As bytes, since NumPy would copy records a field at a time, 20 times more slowly."""
     return {

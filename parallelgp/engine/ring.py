@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from parallelgp.engine.method import Arrays, take
+from parallelgp.engine.method import Arrays, put, take
 from parallelgp.parallel.layout import Layout
 
 
@@ -19,5 +19,4 @@ def migrate(islands: dict[int, Arrays], n_islands: int, migrants: int, layout: L
     arrived = layout.world.pass_on([elites[-1][name] for name in names], to=after, source=before)
     arrivals = [dict(zip(names, arrived, strict=True)), *elites[:-1]]
     for population, ranking, newcomers in zip(populations, rankings, arrivals, strict=True):
-        for name in names:
-            population[name][ranking[-migrants:]] = newcomers[name]
+        put(population, ranking[-migrants:], newcomers)

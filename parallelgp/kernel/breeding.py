@@ -99,10 +99,10 @@ def _draw_kind(grammar: Grammar, counter: Counter, least: int, most: int) -> int
 def _grow(grammar: Grammar, anchor: int, counter: Counter, budget: int, out: Trees) -> int:
     """Write a random tree of at most `budget` nodes, and return its length."""
     end = pending = 0  # `pending` subtrees still wait for a parent
+    can_join = _draw_kind(grammar, counter, np.int64(2), np.int64(2)) != LEAF
     while True:
         # Joining the pending subtrees takes pending - 1 nodes; the rest is spare.
         spare = budget - end - (pending - 1)
-        can_join = _draw_kind(grammar, counter, np.int64(2), np.int64(2)) != LEAF
         unary_fits = spare > 0 and (end == 0 or ARITY[out[end - 1]["kind"]] != 1)
         kind = _draw_kind(grammar, counter, np.int64(1 if unary_fits else 2), min(pending, 2))
         wants_leaf = pending == 0 or (spare >= 2 and can_join and uniform(counter) < 0.5)

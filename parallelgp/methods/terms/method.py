@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.config import Settings
-from parallelgp.engine.method import Arrays, Stream, join, take
+from parallelgp.engine.method import Arrays, Stream, join, put, take
 from parallelgp.expression.nodes import Number
 from parallelgp.kernel.breeding import Grammar, breed, random_trees
 from parallelgp.kernel.machine import tree_sums
@@ -73,15 +73,13 @@ class Terms:
     def start(self, previous: Arrays | None, stream: Stream) -> Arrays:
         """The best of the last epoch, the model's newest terms, and random trees."""
         size, max_nodes = self.settings.population, self.settings.max_nodes
-        trees = random_trees(
-            self.grammar, size, (max_nodes + 1) // 2, max_nodes, stream.key("start")
-        )
+        seeds = []
         if previous is not None:
             veterans = _fittest(previous, size // 2, self.tuning.niche_room)["trees"]
             seeds = [veterans, self.head.trees[-(size // 4) :]]
-            seeds.append(trees[sum(map(len, seeds)) :])
-            return join([{"trees": part} for part in seeds])
-        return {"trees": trees}
+        count, up_to = size - sum(map(len, seeds)), (max_nodes + 1) // 2
+        fresh = random_trees(self.grammar, count, up_to, max_nodes, stream.key("start"))
+        return join([{"trees": trees} for trees in (*seeds, fresh)])
 
     def select(self, population: Arrays, stream: Stream) -> NDArray[np.int64]:
         fitness = population["fitness"]
@@ -109,8 +107,19 @@ class Terms:
         return {"trees": trees, "fitness": gains - tariff.prices(trees), "niche": niches}
 
     def survive(self, population: Arrays, children: Arrays) -> Arrays:
-        everyone = join([population, children])
-        return _fittest(everyone, self.settings.population, self.tuning.niche_room)
+        """The children that are among the fittest take the places of the parents that are not."""
+        size = self.settings.population
+        fitness, niches = (
+            np.concatenate([population[n], children[n]]) for n in ("fitness", "niche")
+        )
+        survives = np.zeros(len(fitness), bool)
+        survives[fittest_by_niche(fitness, niches, size, self.tuning.niche_room)] = True
+        put(
+            population,
+            np.flatnonzero(~survives[:size]),
+            take(children, np.flatnonzero(survives[size:])),
+        )
+        return population
 
     def nominate(self, population: Arrays, stream: Stream) -> Arrays:
         """The best of each niche, and variants of the terms that fall to this island to polish.

@@ -11,6 +11,7 @@ from parallelgp.methods.terms.tuning import Tuning
 LAST_MARKUP = 2e-5  # of the present loss: on very many rows, being significant is not enough
 LEAST_MARKUP, LEAST_GAIN = 0.05, 0.2  # nats
 COOLING, PAYING_COOLING = 0.6, 0.85
+COOLING_SHARE = 0.5  # of the epochs, at most, if their number is fixed
 IDLE_SHARE = 1.5e-3  # an epoch that removes less of the loss is idle
 SELECTION_BIAS = 2.5  # terms were chosen for fitting, so they need more ridge than evidence says
 PATIENCE = 3  # idle epochs in a row end the run
@@ -44,11 +45,15 @@ class Schedule(NamedTuple):
         gain, loss = admission.gain, admission.fitted.loss
         paid = gain > LEAST_GAIN + IDLE_SHARE * loss
         cooling, idle = COOLING, 0
-        if self.markup < max(LEAST_MARKUP, LAST_MARKUP * loss):
+        last = max(LEAST_MARKUP, LAST_MARKUP * loss)
+        if self.markup <= last:
             cooling, idle = 1, 0 if paid else self.idle + 1
         elif self.epoch < tuning.warm_up:
             cooling = 1
         elif paid and gain > 2 * self.markup:
             cooling = 1 if size_is_limited else PAYING_COOLING
+        if tuning.planned_epochs and self.markup > last:  # be cool before the generations run out
+            epochs_left = max(1, COOLING_SHARE * tuning.planned_epochs - self.epoch)
+            cooling = min(cooling, (0.99 * last / self.markup) ** (1 / epochs_left))
         easing = self.easing * max(SELECTION_BIAS * admission.ridge_support, 0) ** 0.5
         return Schedule(self.epoch + 1, self.markup * cooling, idle, min(max(easing, 0.02), 1.0))

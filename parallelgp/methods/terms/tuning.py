@@ -20,6 +20,7 @@ class Tuning:
     """As a share of the constant model's loss."""
     warm_up: int
     """Epochs before the markup starts to cool."""
+    planned_epochs: int | None
     polish_rounds: int
     """For each island and epoch, shared among the terms that it polishes."""
     new_terms: int
@@ -50,6 +51,7 @@ class Tuning:
 def tune(problem: Problem, settings: Settings) -> Tuning:
     n_rows, n_classes = problem.n_rows, len(problem.class_weights)
     few_rows, per_class = n_rows < FEW_ROWS, 2 / n_classes
+    epoch_length = 6 if few_rows else 12
     length = min(max(1, n_rows / FEW_ROWS) ** 0.5, 4)
     price = 0.25 * length if settings.price is None else settings.price
     # More islands find luckier junk as well as better terms, so what they find costs more, and
@@ -59,7 +61,8 @@ def tune(problem: Problem, settings: Settings) -> Tuning:
     leaf_price = 0.2 * price * min(1, n_rows / len(problem.schema.features)) ** 0.5
     return Tuning(
         sample=n_rows if settings.sample == "all" else int(settings.sample or SAMPLE),
-        epoch_length=6 if few_rows else 12,
+        epoch_length=epoch_length,
+        planned_epochs=settings.generations and -(-settings.generations // epoch_length),
         first_markup=1 / 30 if price else 0,
         warm_up=0 if few_rows else 10,
         polish_rounds=18 if few_rows else 54,
