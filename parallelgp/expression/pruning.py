@@ -32,7 +32,7 @@ def prune(expression: Expression, values_of: Values) -> Expression:
 
 
 def is_finite_throughout(expression: Expression, values_of: Values) -> bool:
-    """At every node, even one whose overflow a later min or tanh would hide."""
+    """In its value, and at each partial primitive, whose overflow a min or tanh could hide."""
     calls = (node for node in walk(expression) if isinstance(node, Call))
     risky = (call for call in calls if not PRIMITIVES[call.primitive].total)
-    return all(np.isfinite(evaluate(call, values_of)).all() for call in risky)
+    return all(np.isfinite(evaluate(node, values_of)).all() for node in {expression, *risky})

@@ -31,24 +31,27 @@ def to_member(head: Head, problem: Problem, max_size: int | None) -> Member:
         return input_reader(source, pilot.table.columns[source.column])(slice(None))
 
     terms, weights, offsets = _tidy_terms(head, problem, spreads, values_of)
+    row_weights = pilot.weights if pilot.weights.any() else np.ones_like(pilot.weights)
 
     def assess(model: Model) -> tuple[Floats, float, float]:
         scores = model.class_scores(pilot.table)
-        right = np.average(scores.argmax(axis=1) == pilot.codes, weights=pilot.weights)
-        return scores, log_loss(scores, pilot.codes, pilot.weights), float(right)
+        right = np.average(scores.argmax(axis=1) == pilot.codes, weights=row_weights)
+        return scores, log_loss(scores, pilot.codes, row_weights), float(right)
 
     exact_scores, exact_loss, exact_accuracy = assess(_model(problem, terms, weights, offsets))
     for digits in DIGITS:
         short_terms = [round_expression(term, digits, spreads) for term in terms]
+        is_finite = all(is_finite_throughout(term, values_of) for term in short_terms)
+        if not is_finite and digits != DIGITS[-1]:  # rounding has moved a pole onto a row
+            continue
         short_weights = np.vectorize(round_to_digits, otypes=[float])(weights, digits)
         # The biases absorb the mean effect of rounding everything else.
         scores = _model(problem, short_terms, short_weights, offsets).class_scores(pilot.table)
-        biases = offsets + (exact_scores - scores).mean(axis=0)[-len(offsets) :]
+        biases = offsets + (exact_scores - scores)[row_weights > 0].mean(axis=0)[-len(offsets) :]
         biases = _shift(biases, weights).round(digits - 1)
         model = _model(problem, short_terms, short_weights, biases)
         _, loss, accuracy = assess(model)
-        as_good = loss <= exact_loss * 1.005 + 1e-3 and accuracy >= exact_accuracy - 1e-3
-        if as_good and all(is_finite_throughout(term, values_of) for term in short_terms):
+        if loss <= exact_loss * 1.005 + 1e-3 and accuracy >= exact_accuracy - 1e-3:
             break
     if max_size is not None and model.size > max_size:
         biases = _merge(biases, weights).round(digits - 1)
@@ -69,6 +72,8 @@ def _tidy_terms(
         term = to_expression(head.trees[index], problem.schema.features)
         term = prune(term, values_of) if sees_all_rows else term
         factor, term, offset = simplify_term(term, spreads)
+        if not is_finite_throughout(term, values_of):  # in the user's units, so its mean stands in
+            factor, offset = 0.0, head.means[index]
         biases += offset * weights[:, index]
         if factor:
             by_term[term] = by_term.get(term, 0) + factor * weights[:, index]
