@@ -81,6 +81,11 @@ def assert_refused(result, complaint):
     assert result.stdout == ""
 
 
+def assert_only_run_files(folder):
+    names = {path.name for path in Path(folder).iterdir()}
+    assert names == {"checkpoint.h5", "model.json", "summary.json", "front"}
+
+
 def wait_for(path, process):
     deadline = time.monotonic() + TIMEOUT
     while not path.exists():

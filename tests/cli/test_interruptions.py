@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.commands import (
+    assert_only_run_files,
     assert_refused,
     command,
     ended,
@@ -99,7 +100,7 @@ def test_a_second_job_is_refused_until_the_first_is_killed():
         first.wait()
     assert "busy: killed" in command("status", "busy").stdout
     train(*endless, "--stop-after", 1)
-    assert len(list(Path("busy").iterdir())) == 3
+    assert_only_run_files("busy")
 
 
 def test_a_full_disk_is_named_and_spoils_nothing(monkeypatch):

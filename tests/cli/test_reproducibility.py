@@ -9,6 +9,7 @@ import pytest
 from parallelgp.engine import scoring
 from tests.commands import (
     TRAIN,
+    assert_only_run_files,
     ended,
     files_under,
     mixed_columns,
@@ -110,7 +111,7 @@ def test_sigkill_while_saving_then_resume(job, reference, renames, ranks, then):
     assert list(Path("run").glob(".*.draft"))
     train(*words, "--resume", ranks=then)
     assert_same_run("run", reference)
-    assert len(list(Path("run").iterdir())) == 3
+    assert_only_run_files("run")
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def test_the_forecast_follows_the_model_as_it_grows_with_few_rehearsals(monkeypa
 
     monkeypatch.setattr(time, "monotonic", lambda: now)
     trainer = SimpleNamespace(
-        model=finish,
+        front=lambda: SimpleNamespace(pick=SimpleNamespace(model=finish())),
         method=SimpleNamespace(progress=lambda _: (0.0, size)),
         search=SimpleNamespace(shared={}, settings=SimpleNamespace(time_limit=60)),
     )
