@@ -11,6 +11,7 @@ from parallelgp.data.table import Table
 
 TAIL = 0.005  # the share of values at each end that is pulled in before measuring the spread
 FEWEST_TO_WINSORISE = 20
+WILD = 10  # typical deviations; a standard deviation beyond this measures the outliers alone
 
 
 def centres_and_spreads(summary: Summary, pilot: Table) -> dict[str, tuple[float, float]]:
@@ -54,6 +55,11 @@ def _measure(values: NDArray[np.float64]) -> tuple[list[float], list[float]]:
     spreads = deviation(tail)
     if not spreads.all():
         spreads = np.where(spreads > 0, spreads, deviation(np.zeros_like(tail)))
+    with np.errstate(over="ignore"):
+        distances = np.sort(np.where(values == medians, np.nan, abs(values - medians)))
+        middle = np.count_nonzero(~np.isnan(distances), axis=1, keepdims=True) // 2
+        typical = np.take_along_axis(distances, middle, axis=1)
+        spreads = np.where(spreads > WILD * typical, 3 * typical, spreads)
     return medians.ravel().tolist(), spreads.ravel().tolist()
 
 

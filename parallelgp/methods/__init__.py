@@ -12,7 +12,7 @@ from parallelgp.model.model import Model
 
 class Classifier(Method, Protocol):
     def progress(self, shared: Arrays) -> tuple[float, int]:
-        """The training log loss and the size of the best model so far."""
+        """The training log loss and the size of the latest model."""
 
     def history(self, shared: Arrays) -> list[tuple[int, float, int]]:
         """The generation and the `progress` at the end of each epoch."""

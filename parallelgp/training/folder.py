@@ -104,7 +104,9 @@ def write_front(folder: Path, front: Front) -> None:
     members = {folder / f"size-{member.size}.json": member for member in front}
     for path, member in members.items():
         write_atomically(path, model_bytes(member.model))
-    for stale in set(folder.glob("size-*.json")) - set(members):
+    for stale in {*folder.glob("size-*.json"), *folder.glob(f".size-*{DRAFT_SUFFIX}")} - set(
+        members
+    ):
         stale.unlink()
 
 

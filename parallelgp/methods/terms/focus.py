@@ -80,6 +80,7 @@ def _draw(
         targets, misfits = targets_of(basis, block, fitted.head.weights)
         chances = np.minimum(by_misfit * misfits + by_weight * targets[:, 0], 1).ravel()
         first = problem.rows.start + block.start * WIDTH
+        chances[: int(first == 0)] = 1  # so that the sample is never empty
         rows = np.flatnonzero(uniforms(key, first, len(chances)) < chances)
         scaled = take_rows(targets, rows) / chances[rows, None].astype(np.float32)
         return first + rows, take_rows(problem.x[block], rows), scaled
