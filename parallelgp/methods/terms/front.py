@@ -12,6 +12,7 @@ SIZE_STEP = 1.3  # between the front's members, roughly
 CONVINCING_COLUMNS, CONVINCING_MODEL, NATS_PER_SIZE = 1.0, 3.0, 1.2  # all in nats
 NEARLY_PERFECT = 0.035
 ERRORS_PER_SIZE = 0.25
+ERRORS_PER_COLUMN = 2.0  # among many columns, one will mend a row or two by luck
 
 
 def remember(shared: Arrays, fitted: Fitted) -> Arrays:
@@ -36,7 +37,13 @@ def members(shared: Arrays, n_rows: int) -> tuple[list[Fitted], Fitted]:
     # A model with few errors, and far too small to have memorised the rows, is known to be nearly
     # perfect. Anything larger must then earn its size in errors, not just in confidence.
     proven = [f for f in front if f.errors + f.head.size + 10 < NEARLY_PERFECT * n_rows]
-    return front, min([*proven, latest], key=lambda f: f.errors + ERRORS_PER_SIZE * f.head.size)
+    return front, min([*proven, latest], key=_charged_errors)
+
+
+def _charged_errors(fitted: Fitted) -> float:
+    trees = fitted.head.trees
+    n_columns = len(np.unique(trees["column"][trees["kind"] == LEAF]))
+    return fitted.errors + ERRORS_PER_SIZE * fitted.head.size + ERRORS_PER_COLUMN * n_columns
 
 
 def _beats_chance(front: list[Fitted], n_columns: int) -> bool:
