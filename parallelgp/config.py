@@ -120,8 +120,11 @@ class Settings:
     test: float | str = _setting(
         0.25, _test, "FILE|FRACTION", "rows held out for the score, stratified; 0 for none"
     )
+    ignore: tuple[str, ...] = _setting(
+        (), _names, "NAMES", "columns not to learn from, by name or position"
+    )
     keep: tuple[str, ...] = _setting(
-        (), _names, "NAMES", "columns to use although they look like row ids or free text"
+        (), _names, "NAMES", "columns to use although they look like ids, free text or the labels"
     )
     class_weight: str | dict[str, float] | None = _setting(
         None,
@@ -131,6 +134,9 @@ class Settings:
     )
     sample_weight: str | None = _setting(
         None, _column, "NAME|POSITION", "a column that says how much each row counts"
+    )
+    group: str | None = _setting(
+        None, _column, "NAME|POSITION", "a column, such as the patient, whose rows stay together"
     )
     method: str = _setting("terms", _one_of("terms"), "NAME", "what is evolved: terms")
     seed: int = _setting(0, _whole(0, 2**63 - 1), "N", "decides the split and the search")

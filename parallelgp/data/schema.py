@@ -67,7 +67,12 @@ def _indicator(test: Equals | Missing, column: Column) -> NDArray[np.bool_] | bo
     return False
 
 
-def build_schema(summary: Summary, pilot: Table, keep: Collection[str] = ()) -> Schema:
+def build_schema(
+    summary: Summary,
+    pilot: Table,
+    keep: Collection[str] = (),
+    codes: NDArray[np.int32] | None = None,
+) -> Schema:
     """`pilot` holds the training rows picked by `pilot_rows`. No column in `keep` is left out."""
     kept = set(keep)
     reasons = {name: why for name, why in left_out(summary, pilot).items() if name not in kept}

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from parallelgp.expression.formula import BASE_FUNCTIONS, interpret
 from parallelgp.expression.nodes import Call, Constant, Expression, Input, Leaf, walk
-from parallelgp.expression.primitives import BASE_FUNCTIONS, PARAMETERS, PRIMITIVES, Primitive
+from parallelgp.expression.primitives import Primitive
 
 # From the values of the inputs, as float64 arrays or scalars, to those of an expression.
 Evaluator = Callable[[Any], Any]
@@ -39,7 +40,7 @@ def evaluator(expression: Expression, key_of: Callable[[Input], Any]) -> Evaluat
         constant = np.float64(expression.value)  # a Python float would raise on 1 / 0
         return lambda values: constant
     if isinstance(expression, Call):
-        function = numpy_function(PRIMITIVES[expression.primitive])
+        function = numpy_function(expression.primitive)
         arguments = [evaluator(argument, key_of) for argument in expression.arguments]
         match arguments:  # the usual arities are spelt out, for the speed of single rows
             case [a]:
@@ -60,9 +61,13 @@ def _leaf_evaluator(key: Any, scale: float, centre: float) -> Evaluator:
     return lambda values: scale * (values[key] - centre)
 
 
+def if_le(a: Any, b: Any, c: Any, d: Any) -> Any:
+    return np.where(a <= b, c, d)
+
+
+NUMPY_FUNCTIONS = {name: if_le if name == "if_le" else getattr(np, name) for name in BASE_FUNCTIONS}
+
+
 @cache
 def numpy_function(primitive: Primitive) -> Callable[..., Any]:
-    """Formulas come from the primitive table only, never from a file."""
-    parameters = ", ".join(PARAMETERS[: primitive.arity])
-    functions = {name: getattr(np, name) for name in BASE_FUNCTIONS}
-    return eval(f"lambda {parameters}: {primitive.formula}", functions)
+    return interpret(primitive.formula, primitive.arity, NUMPY_FUNCTIONS, np.float64)

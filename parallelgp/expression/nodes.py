@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from parallelgp.expression.primitives import PRIMITIVES, Primitive
+
 
 @dataclass(frozen=True)
 class Number:
@@ -50,11 +52,16 @@ class Constant:
 class Call:
     """A primitive applied to as many arguments as its arity."""
 
-    primitive: str
+    primitive: Primitive
     arguments: tuple[Expression, ...]
 
 
 Expression = Leaf | Constant | Call
+
+
+def call(name: str, *arguments: Expression) -> Call:
+    """A call of a primitive in the table."""
+    return Call(PRIMITIVES[name], arguments)
 
 
 def walk(expression: Expression) -> Iterator[Expression]:

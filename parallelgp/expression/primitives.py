@@ -1,11 +1,7 @@
 """The primitive table. Prediction, the search kernel and every export derive from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
-
-PARAMETERS = ("a", "b")
-# A formula is a Python expression in PARAMETERS, numbers, + - * / and these functions.
-BASE_FUNCTIONS = ("abs", "sqrt", "exp", "tanh", "minimum", "maximum")
 
 
 @dataclass(frozen=True)
@@ -13,11 +9,12 @@ class Primitive:
     name: str
     arity: int
     formula: str
-    infix: str | None = None
+    """In a, b, c, d, decimal numbers, + - * / and the base functions of `formula.py`."""
+    infix: str | None = field(default=None, compare=False)
     """The sign that is printed between the arguments, in place of a call."""
-    total: bool = True
+    total: bool = field(default=True, compare=False)
     """Whether arguments of ordinary size always give a finite result."""
-    scaling: Literal["together", "separately"] | None = None
+    scaling: Literal["together", "separately"] | None = field(default=None, compare=False)
     """How a positive factor moves through it: f(ka, kb) = k f(a, b), or f(ka, b) = k f(a, b)."""
 
 

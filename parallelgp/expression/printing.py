@@ -10,8 +10,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+from parallelgp.expression.formula import BASE_FUNCTIONS, PARAMETERS
 from parallelgp.expression.nodes import Call, Constant, Expression, Input, Leaf, walk
-from parallelgp.expression.primitives import BASE_FUNCTIONS, PARAMETERS, PRIMITIVES, Primitive
+from parallelgp.expression.primitives import Primitive
 
 LINE_WIDTH = 100
 
@@ -67,7 +68,7 @@ class Notation(ABC):
             return atom(self.number(expression.value))
         if isinstance(expression, Leaf):
             return self.leaf(expression)
-        primitive = PRIMITIVES[expression.primitive]
+        primitive = expression.primitive
         if sign := arithmetic_sign(primitive):
             left, right = map(self.expression, expression.arguments)
             return self.infix(left, sign, right)
@@ -135,7 +136,7 @@ def base_function(primitive: Primitive) -> str | None:
 
 
 def primitives_in(expressions: Iterable[Expression]) -> list[Primitive]:
-    """Those that are called, in the table's order."""
+    """Those that are called, by name."""
     nodes = (node for expression in expressions for node in walk(expression))
-    names = {node.primitive for node in nodes if isinstance(node, Call)}
-    return [primitive for name, primitive in PRIMITIVES.items() if name in names]
+    called = {node.primitive for node in nodes if isinstance(node, Call)}
+    return sorted(called, key=lambda primitive: primitive.name)

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from parallelgp.expression.evaluate import evaluate, numpy_function
 from parallelgp.expression.nodes import Call, Constant, Expression, Input, walk
-from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.expression.simplify import times
 
 Values = Callable[[Input], NDArray[np.float64]]
@@ -24,7 +23,7 @@ def _pruned_with_values(expression: Expression, values_of: Values) -> tuple[Expr
     if not isinstance(expression, Call):
         return expression, evaluate(expression, values_of)
     arguments = [_pruned_with_values(argument, values_of) for argument in expression.arguments]
-    values = numpy_function(PRIMITIVES[expression.primitive])(*(own for _, own in arguments))
+    values = numpy_function(expression.primitive)(*(own for _, own in arguments))
     if values.min() == values.max() and np.isfinite(values.min()):
         return Constant(float(values.min())), values
     for argument, own in arguments:
@@ -38,5 +37,5 @@ def _pruned_with_values(expression: Expression, values_of: Values) -> tuple[Expr
 def is_finite_throughout(expression: Expression, values_of: Values) -> bool:
     """In its value, and at each partial primitive, whose overflow a min or tanh could hide."""
     calls = (node for node in walk(expression) if isinstance(node, Call))
-    risky = (call for call in calls if not PRIMITIVES[call.primitive].total)
+    risky = (call for call in calls if not call.primitive.total)
     return all(np.isfinite(evaluate(node, values_of)).all() for node in {expression, *risky})

@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from parallelgp.expression.evaluate import evaluate
-from parallelgp.expression.nodes import Call, Constant, Expression, Input, Leaf, Number, walk
-from parallelgp.expression.primitives import PRIMITIVES
+from parallelgp.expression.nodes import Call, Constant, Expression, Input, Leaf, Number, call, walk
 
 FAR_CENTRE = 30  # spreads from zero; a centre beyond it stays put, or rounding would swamp it
 _EVEN = {"abs", "square", "bump", "gauss", "hypot", "sqrtabs"}
@@ -33,9 +32,10 @@ def simplify_term(
 def _tidy(expression: Expression, spreads: Mapping[Input, float]) -> Expression:
     if not isinstance(expression, Call):
         return expression
-    name, arguments = expression.primitive, [_tidy(a, spreads) for a in expression.arguments]
+    primitive, arguments = expression.primitive, [_tidy(a, spreads) for a in expression.arguments]
+    name = primitive.name
     if all(isinstance(argument, Constant) for argument in arguments):
-        return Constant(float(evaluate(Call(name, tuple(arguments)), lambda _: np.empty(0))))
+        return Constant(float(evaluate(Call(primitive, tuple(arguments)), lambda _: np.empty(0))))
     if name in _EVEN:
         arguments = [_upright(argument) for argument in arguments]
     if name == "add":
@@ -44,17 +44,17 @@ def _tidy(expression: Expression, spreads: Mapping[Input, float]) -> Expression:
         return _chain(name, [part for argument in arguments for part in _operands(name, argument)])
     if name == "mul":
         return _tidy_product(*sorted(arguments, key=lambda part: not isinstance(part, Constant)))
-    return Call(name, tuple(arguments))
+    return Call(primitive, tuple(arguments))
 
 
 def _tidy_product(first: Expression, second: Expression) -> Expression:
     """All of the scale moves to the first factor, and a constant there moves into the second."""
     factor, bare = _without_factor(second)
     if isinstance(first, Constant):
-        return times(first.value, second) or Call("mul", (first, second))
+        return times(first.value, second) or call("mul", first, second)
     if 1e-100 < abs(factor) < 1e100 and (scaled := times(factor, first)):
-        return Call("mul", (scaled, bare))
-    return Call("mul", (first, second))
+        return call("mul", scaled, bare)
+    return call("mul", first, second)
 
 
 def _tidy_sum(summands: list[Expression], spreads: Mapping[Input, float]) -> Expression:
@@ -101,7 +101,7 @@ def _summands(expression: Expression) -> Iterator[Expression]:
 
 
 def _operands(name: str, expression: Expression) -> Iterator[Expression]:
-    if isinstance(expression, Call) and expression.primitive == name:
+    if isinstance(expression, Call) and expression.primitive.name == name:
         for argument in expression.arguments:
             yield from _operands(name, argument)
     else:
@@ -111,7 +111,7 @@ def _operands(name: str, expression: Expression) -> Iterator[Expression]:
 def _chain(name: str, operands: list[Expression]) -> Expression:
     result = operands[0]
     for operand in operands[1:]:
-        result = Call(name, (result, operand))
+        result = call(name, result, operand)
     return result
 
 
@@ -130,12 +130,12 @@ def _upright(expression: Expression) -> Expression:
 def _without_factor(expression: Expression) -> tuple[float, Expression]:
     """(k, e) with expression = k * e, where the first leaf of e has scale 1 if that can be."""
     match expression:
-        case Call("mul", (Constant(value), rest)):
+        case Call(primitive, (Constant(value), rest)) if primitive.name == "mul":
             factor, bare = _without_factor(rest)
             return value * factor, bare
-    if isinstance(expression, Call) and expression.primitive in ("mul", "div", "square"):
+    if isinstance(expression, Call) and expression.primitive.name in ("mul", "div", "square"):
         factors, arguments = zip(*map(_without_factor, expression.arguments), strict=True)
-        other = 1 / factors[-1] if expression.primitive == "div" else factors[-1]
+        other = 1 / factors[-1] if expression.primitive.name == "div" else factors[-1]
         return factors[0] * other or math.inf, Call(expression.primitive, arguments)
     scale = _first_scale(expression)
     for factor in scale, abs(scale), math.copysign(1, scale):
@@ -153,17 +153,18 @@ def times(factor: float, expression: Expression) -> Expression | None:
             return replace(expression, scale=factor * scale)
         case Constant(value):
             return Constant(factor * value)
-    name, arguments = expression.primitive, expression.arguments
-    scaling = PRIMITIVES[name].scaling
+    primitive, arguments = expression.primitive, expression.arguments
+    name, scaling = primitive.name, primitive.scaling
     if scaling == "separately":
         if first := times(factor, arguments[0]):
-            return Call(name, (first, arguments[1]))
+            return Call(primitive, (first, arguments[1]))
         second = times(factor, arguments[1])
-        return second and Call(name, (arguments[0], second))
+        return second and Call(primitive, (arguments[0], second))
     if name == "square" and factor > 0:
         factor = math.sqrt(factor)
     elif (scaling != "together" and factor != -1) or (factor < 0 and name not in _MIRRORED):
         return None
     scaled = tuple(filter(None, (times(factor, argument) for argument in arguments)))
-    name = _MIRRORED[name] if factor < 0 else name
-    return Call(name, scaled) if len(scaled) == len(arguments) else None
+    if len(scaled) < len(arguments):
+        return None
+    return call(_MIRRORED[name], *scaled) if factor < 0 else Call(primitive, scaled)

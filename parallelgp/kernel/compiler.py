@@ -14,7 +14,7 @@ from typing import Any
 import numba
 from numba.core.codegen import get_host_cpu_features
 
-from parallelgp.expression import primitives
+from parallelgp.expression import formula, primitives
 
 CPU_FEATURES: str = (
     get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
@@ -51,7 +51,7 @@ def _digest(own_file: str) -> str:
     """Names all that the machine code depends on: Numba itself looks only at `own_file`'s date."""
     digest = hashlib.sha256(f"{numba.__version__} {CPU_FEATURES}".encode())
     kernel = sorted(Path(__file__).parent.glob("*.py"))
-    for path in (*kernel, Path(primitives.__file__), Path(own_file)):
+    for path in (*kernel, *map(Path, (formula.__file__, primitives.__file__, own_file))):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:20]
 

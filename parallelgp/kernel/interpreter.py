@@ -12,7 +12,8 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from parallelgp.expression.primitives import PARAMETERS, PRIMITIVES
+from parallelgp.expression.formula import interpret
+from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.kernel.compiler import compiled
 from parallelgp.kernel.functions import FUNCTIONS
 from parallelgp.kernel.lanes import Lanes, Memory, Variable, emitted, loop
@@ -116,7 +117,7 @@ def _cases(
         return operand(kind)
 
     def apply(*arguments: Lanes) -> Lanes:
-        return eval(primitive.formula, FUNCTIONS | dict(zip(PARAMETERS, arguments, strict=False)))
+        return interpret(primitive.formula, primitive.arity, FUNCTIONS)(*arguments)
 
     def load() -> Lanes:
         return operand(kind)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from parallelgp.data.schema import Feature
-from parallelgp.expression.nodes import Call, Constant, Expression, Leaf
+from parallelgp.expression.nodes import Constant, Expression, Leaf, call
 from parallelgp.kernel.trees import ARITY, CALL, CONSTANT, KINDS, LEAF, Trees
 
 _NAMES = {kind: name for name, kind in KINDS.items()}
@@ -19,5 +19,5 @@ def to_expression(tree: Trees, features: Sequence[Feature]) -> Expression:
         elif kind == CONSTANT:
             stack.append(Constant(scale))
         elif kind >= CALL:
-            stack[-ARITY[kind] :] = [Call(_NAMES[kind], tuple(stack[-ARITY[kind] :]))]
+            stack[-ARITY[kind] :] = [call(_NAMES[kind], *stack[-ARITY[kind] :])]
     return stack[0]

@@ -19,6 +19,7 @@ from parallelgp.expression.nodes import (
     Leaf,
     Missing,
     Number,
+    call,
 )
 from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.files import MODEL_FILE
@@ -97,7 +98,7 @@ def _stored_expression(expression: Expression) -> object:
     if isinstance(expression, Constant):
         return float(expression.value)
     if isinstance(expression, Call):
-        return [expression.primitive, *map(_stored_expression, expression.arguments)]
+        return [expression.primitive.name, *map(_stored_expression, expression.arguments)]
     stored: dict[str, object]
     match expression.input:
         case Number(column, fill):
@@ -159,7 +160,7 @@ def _expression(stored: Any, depth: int) -> Expression:
         raise ValueError(f"unknown primitive {brief(name)}")
     if len(arguments) != (arity := PRIMITIVES[name].arity):
         raise ValueError(f"{name} takes {arity} argument{'s' * (arity != 1)}, not {len(arguments)}")
-    return Call(name, tuple([_expression(argument, depth + 1) for argument in arguments]))
+    return call(name, *[_expression(argument, depth + 1) for argument in arguments])
 
 
 def _leaf(stored: dict[str, Any]) -> Leaf:

@@ -136,7 +136,7 @@ def _describe(
     if examples.source.on_disk:
         summary, pilot, word_notes = judge_missing_words(summary, pilot)
         notes += word_notes
-    schema = build_schema(summary, pilot.table, settings.keep)
+    schema = build_schema(summary, pilot.table, settings.keep, pilot.codes)
     if not schema.features:
         raise InputError("; ".join(["no input column varies in the training rows", *schema.notes]))
     notes += schema.notes

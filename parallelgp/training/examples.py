@@ -89,7 +89,8 @@ def read_examples(path: Path, settings: Settings) -> Examples:
         weights = find_target(source.names, settings.sample_weight)
         if weights == target:
             raise InputError(f"{target!r} cannot be both the labels and the weights; give --target")
-    inputs = tuple(name for name in source.names if name not in (target, weights))
+    not_inputs = {target, weights, *(find_target(source.names, name) for name in settings.ignore)}
+    inputs = tuple(name for name in source.names if name not in not_inputs)
     if source.on_disk:
         return Examples(source, inputs, target, None, weights)
     labels = encode_labels(source.read([target], text=[target]).texts[target], target)

@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from parallelgp.expression.nodes import Call, Constant, Equals, Leaf, Number
+from parallelgp.expression.nodes import Call, Constant, Equals, Leaf, Number, call
 from parallelgp.expression.primitives import PRIMITIVES
 from tests.model.test_agreement import NAIVE_PRIMITIVES
 
@@ -18,7 +18,7 @@ def random_term(random, depth=3):
     if depth and random.random() < 0.85:
         name = str(random.choice([*PRIMITIVES, *["add", "mul"] * 4, "min", "max"]))
         arity = PRIMITIVES[name].arity
-        return Call(name, tuple(random_term(random, depth - 1) for _ in range(arity)))
+        return call(name, *(random_term(random, depth - 1) for _ in range(arity)))
     scale, centre = random.choice([-2, -1, -0.3, 0, 0.5, 1, 1, 1.7], 2).tolist()
     source = [*COLUMNS, None][random.integers(5)]
     return Leaf(source, scale, centre + 100 * (source == FAR)) if source else Constant(scale)
@@ -39,7 +39,9 @@ def _is_moderate(term):
 
 def value(term, columns=COLUMNS):
     if isinstance(term, Call):
-        return NAIVE_PRIMITIVES[term.primitive](*(value(part, columns) for part in term.arguments))
+        return NAIVE_PRIMITIVES[term.primitive.name](
+            *(value(part, columns) for part in term.arguments)
+        )
     if isinstance(term, Leaf):
         return term.scale * (columns[term.input] - term.centre)
     return np.full(len(columns[A]), term.value)

@@ -5,14 +5,10 @@ import math
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
-from parallelgp.expression.nodes import Call, Constant, Equals, Leaf, Missing, Number
+from parallelgp.expression.nodes import Constant, Equals, Leaf, Missing, Number, call
 from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.model.export import EXPORTS
 from parallelgp.model.model import Model, Score
-
-
-def call(primitive, *arguments):
-    return Call(primitive, arguments)
 
 
 def one_term_model(term, classes=("no", "yes")):

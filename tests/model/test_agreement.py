@@ -42,7 +42,7 @@ def naive_value(node, row):
     if isinstance(node, Constant):
         return np.float64(node.value)
     if isinstance(node, Call):
-        return NAIVE_PRIMITIVES[node.primitive](*(naive_value(a, row) for a in node.arguments))
+        return NAIVE_PRIMITIVES[node.primitive.name](*(naive_value(a, row) for a in node.arguments))
     cell = row[node.input.column]
     absent = cell is None or (isinstance(cell, float) and not math.isfinite(cell))
     if isinstance(node.input, Missing):

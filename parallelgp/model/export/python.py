@@ -8,8 +8,9 @@ from string import Template
 from textwrap import indent
 
 from parallelgp.data.spelling import MISSING_NUMBER, TRUTH_VALUES
+from parallelgp.expression.formula import BASE_FUNCTIONS
 from parallelgp.expression.nodes import Constant, Equals, Expression, Input, Missing, Number
-from parallelgp.expression.primitives import BASE_FUNCTIONS, Primitive
+from parallelgp.expression.primitives import Primitive
 from parallelgp.expression.printing import (
     Notation,
     Printed,

@@ -59,7 +59,7 @@ class TextNotation(Notation):
             base = self.expression(arguments[0]).operand(Binding.ATOM)
             return Printed((f"{base}^2",), Binding.POWER)
         if base_function(primitive) in CHAINS:
-            while isinstance(first := arguments[0], Call) and first.primitive == primitive.name:
+            while isinstance(first := arguments[0], Call) and first.primitive == primitive:
                 arguments = (*first.arguments, *arguments[1:])
         return applied(primitive.name, [*map(self.expression, arguments)])
 
