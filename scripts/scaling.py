@@ -18,7 +18,8 @@ from parallelgp import GPClassifier
 from parallelgp.methods.terms.method import Terms
 
 GENERATIONS, COLUMNS, CLASSES = 24, 20, 3
-JOB = Layout(rows=2_400_000, islands=64)
+REPEATS = 3  # the fastest counts: a pause of the machine would be multiplied by the projection
+JOB = Layout(rows=4_000_000, islands=64)
 SHARED_MEMORY = Network("shared memory", 2e-6, 5e9)
 NETWORK = Network("100 Gbit/s, 5 microseconds a message", 5e-6, 12.5e9)
 FITTED = [Layout(*sizes) for sizes in itertools.product((5_000, 100_000, 400_000), (1, 4))]
@@ -31,9 +32,9 @@ def measure(layout: Layout, folder: Path) -> Row:
     if not path.exists():
         write_table(path, *synthetic_table(layout.rows, COLUMNS, CLASSES))
     job = ["--test", 0, "--sample", "all", "--generations", GENERATIONS]
-    return run_training(
-        layout.ranks, path, *job, "--islands", layout.islands, "--shards", layout.shards
-    )
+    job += ["--islands", layout.islands, "--shards", layout.shards]
+    runs = [run_training(layout.ranks, path, *job) for _ in range(REPEATS)]
+    return min(runs, key=lambda run: run["search_seconds"])
 
 
 def time_each_island() -> Any:
@@ -113,7 +114,8 @@ def main() -> None:
     layouts = dict.fromkeys([*FITTED, *STRONG, *(one for one, _ in WEAK.values())])
     with tempfile.TemporaryDirectory() as folder:
         runs = {layout: measure(layout, Path(folder)) for layout in layouts}
-    model = CostModel.fit([runs[layout] for layout in [*FITTED, *STRONG[1:]]], time_each_island())
+    island_seconds = np.min([time_each_island() for _ in range(REPEATS)], axis=0)
+    model = CostModel.fit([runs[layout] for layout in [*FITTED, *STRONG[1:]]], island_seconds)
     measured = list(measured_rows(runs, model))
     if arguments.plot:
         plot([*measured, *projected_rows(model, [2**power for power in range(11)])], arguments.plot)

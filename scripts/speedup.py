@@ -3,6 +3,7 @@
 import os
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from benchmarking import Row, make_parser, run_training, show, synthetic_table, write_table
 
@@ -20,7 +21,7 @@ def study(data: Path, ranks: list[int], generations: int, repeats: int) -> list[
     if len({run["model"] for runs in rounds for run in runs}) != 1:
         raise AssertionError("the runs did not do the same work: their models differ")
     serial, *times = (
-        min(run["search_seconds"] for run in runs) for runs in zip(*rounds, strict=True)
+        median(run["search_seconds"] for run in runs) for runs in zip(*rounds, strict=True)
     )
     return [
         {
@@ -42,13 +43,15 @@ def main() -> None:
     parser.add_argument("--ranks", type=int, nargs="+", default=powers)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--generations", type=int, default=36)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         data = write_table(Path(folder, "table.parquet"), *synthetic_table(arguments.rows, 20, 3))
         rows = study(data, arguments.ranks, arguments.generations, arguments.repeats)
     show(
-        rows, "Seconds (peer: one rank), best of the repeats; ratio is the speedup", arguments.json
+        rows,
+        "Seconds (peer: one rank), median of the repeats; ratio is the speedup",
+        arguments.json,
     )
 
 
