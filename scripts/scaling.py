@@ -23,6 +23,7 @@ JOB = Layout(rows=4_000_000, islands=64)
 SHARED_MEMORY = Network("shared memory", 2e-6, 5e9)
 NETWORK = Network("100 Gbit/s, 5 microseconds a message", 5e-6, 12.5e9)
 FITTED = [Layout(*sizes) for sizes in itertools.product((5_000, 100_000, 400_000), (1, 4))]
+FITTED += [Layout(5_000, JOB.islands)]  # or the cost of each island would be a long extrapolation
 STRONG = [Layout(800_000, 4), Layout(800_000, 4, 2), Layout(800_000, 4, 2, 2)]
 WEAK = {"islands": (Layout(800_000, 2), STRONG[1]), "shards": (Layout(400_000, 4), STRONG[2])}
 
