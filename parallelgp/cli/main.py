@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from parallelgp.errors import BAD_INPUT, FAILED, InputError, suggestion
 from parallelgp.parallel.environment import launched_as
 
-COMMANDS = ("train", "predict", "export", "status", "submit")
+COMMANDS = ("train", "cv", "predict", "export", "report", "status", "submit")
 
 
 class _Parser(argparse.ArgumentParser):
