@@ -6,7 +6,7 @@ import argparse
 import io
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING
 from parallelgp.cli.destination import add_model_and_out, check_destination, deliver
 
 if TYPE_CHECKING:
-    from parallelgp.data.table import Table
+    import polars as pl
+
+    from parallelgp.data.table import Source, Table, Text
     from parallelgp.model.model import Model
 
 CHUNK_CELLS = 1 << 20
@@ -26,27 +28,48 @@ NUMBER_OR_SIGNS = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]+")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_and_out(parser)
     parser.add_argument("data", metavar="DATA", type=Path, help="a table with the model's columns")
+    parser.add_argument(
+        "--id",
+        metavar="NAMES",
+        default="",
+        help="columns to copy to the output, by name or position",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from parallelgp.data.sources import file_of, open_source, read_in_blocks
+    from parallelgp.data.spelling import AS_WRITTEN
     from parallelgp.model.storage import load_model, model_file
 
     model = load_model(arguments.model)
     check_destination(arguments.out, model_file(arguments.model), file_of(arguments.data))
-    source = open_source(arguments.data)
-    tables = read_in_blocks(source, model.read)
-    first = next(tables)  # most bad input shows here, before anything is printed
-    notes = list(source.notes)
-    if guarded := [label for label in map(str, model.classes) if spreadsheet_safe(label) != label]:
-        notes.append(
-            f"labels such as {guarded[0]!r} are written after an apostrophe,"
-            " so that a spreadsheet does not run them as formulas"
-        )
+    source = open_source(arguments.data, model.columns)
+    ids = _id_columns(source.names, arguments.id)
+
+    def read(source: Source, rows: slice) -> tuple[Table, Table]:
+        return source.read(ids, rows, text=dict.fromkeys(ids, AS_WRITTEN)), model.read(source, rows)
+
+    blocks = read_in_blocks(source, read)
+    first = next(blocks)  # most bad input shows here, before anything is printed
+    notes = list(source.notes[1:])
+    id_cells = (cell for column in first[0].texts.values() for cell in column.categories)
+    for kind, cells in ("labels", map(str, model.classes)), ("ids", chain(ids, id_cells)):
+        if guarded := next((cell for cell in cells if spreadsheet_safe(cell) != cell), None):
+            notes.append(
+                f"{kind} such as {guarded!r} are written after an apostrophe,"
+                " so that a spreadsheet does not run them as formulas"
+            )
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
-    deliver(arguments.out, _csv_chunks(model, chain([first], tables)))
+    deliver(arguments.out, _csv_chunks(model, ids, chain([first], blocks)))
     return 0
+
+
+def _id_columns(names: Sequence[str], given: str) -> list[str]:
+    from parallelgp.data.labels import find_target
+
+    wanted = [given] if given in names else filter(None, map(str.strip, given.split(",")))
+    return list(dict.fromkeys(find_target(names, name) for name in wanted))
 
 
 def spreadsheet_safe(label: str) -> str:
@@ -55,23 +78,36 @@ def spreadsheet_safe(label: str) -> str:
     return f"'{label}" if is_formula else label
 
 
-def _csv_chunks(model: Model, tables: Iterable[Table]) -> Iterator[bytes]:
+def _csv_chunks(
+    model: Model, ids: Sequence[str], blocks: Iterable[tuple[Table, Table]]
+) -> Iterator[bytes]:
+    """Each block is the id columns and the model's columns."""
     import polars as pl
 
+    from parallelgp.data.names import distinct_names
     from parallelgp.model import rule
 
-    labels = pl.Series("prediction", [spreadsheet_safe(str(label)) for label in model.classes])
-    headings = [f"p_{label}" for label in model.classes]
-    step = max(1, CHUNK_CELLS // len(headings))
-    parts = (
-        table.take(slice(start, start + step))
-        for table in tables
-        for start in range(0, table.n_rows, step)
-    )
-    for index, part in enumerate(parts):
-        scores = model.class_scores(part).T
-        probabilities = map(pl.Series, headings, rule.softmax(scores))
-        frame = pl.DataFrame([labels.gather(rule.winners(scores)), *probabilities])
-        chunk = io.BytesIO()
-        frame.write_csv(chunk, include_header=index == 0)
-        yield chunk.getvalue()
+    labels = pl.Series([spreadsheet_safe(str(label)) for label in model.classes])
+    own = ["prediction", *(f"p_{label}" for label in model.classes)]
+    # On a clash, it is the id that is renamed.
+    headings = [*list(distinct_names([*own, *map(spreadsheet_safe, ids)]))[len(own) :], *own]
+    step, is_first = max(1, CHUNK_CELLS // len(headings)), True
+    for id_table, table in blocks:
+        id_cells = [_safe_cells(column) for column in id_table.texts.values()]
+        for start in range(0, table.n_rows, step):
+            rows = slice(start, start + step)
+            scores = model.class_scores(table.take(rows)).T
+            copied = [cells[rows] for cells in id_cells]
+            columns = [*copied, labels.gather(rule.winners(scores)), *rule.softmax(scores)]
+            chunk = io.BytesIO()
+            frame = pl.DataFrame(list(map(pl.Series, headings, columns)))
+            frame.write_csv(chunk, include_header=is_first)
+            is_first = False
+            yield chunk.getvalue()
+
+
+def _safe_cells(column: Text) -> pl.Series:
+    import polars as pl
+
+    cells = pl.Series([*map(spreadsheet_safe, column.categories), None], dtype=pl.String)
+    return cells.gather(column.codes)  # a missing cell's code is -1

@@ -7,6 +7,10 @@ MAX_CLASSES = 1_000
 MAX_CATEGORIES = 500_000  # over all text columns
 COUNTED_CATEGORIES = 100_000  # a column with more is judged by a sample of its rows
 CATEGORIES_PER_COLUMN = 100  # the rarer ones get no feature
+MAX_ABSENT_CELLS = 250_000_000  # the zeros that a sparse file leaves out, which all take memory
+MAX_EMPTY_SHEET_CELLS = 20_000_000
+MAX_COMPRESSION = 200  # unpacked size over packed size, once past FREELY_UNPACKED bytes
+FREELY_UNPACKED = 1 << 28
 
 
 def check_limit(owner: str, count: int, things: str, limit: int) -> None:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from parallelgp.data.inputs import read_inputs
 from parallelgp.data.limits import CATEGORIES_PER_COLUMN, MAX_CATEGORIES, check_limit
 from parallelgp.data.scaling import centres_and_spreads
-from parallelgp.data.screening import distinct, left_out
-from parallelgp.data.spelling import DOUBTFUL_CODES, find_slip
+from parallelgp.data.screening import distinct, label_copies, left_out
+from parallelgp.data.spelling import MISSING_TEXT, find_slip
 from parallelgp.data.summary import Summary
 from parallelgp.data.table import Column, Source, Table, Text
 from parallelgp.expression.nodes import Equals, Input, Missing, Number
@@ -73,10 +73,19 @@ def build_schema(
     keep: Collection[str] = (),
     codes: NDArray[np.int32] | None = None,
 ) -> Schema:
-    """`pilot` holds the training rows picked by `pilot_rows`. No column in `keep` is left out."""
+    """`pilot` holds the training rows picked by `pilot_rows`, and `codes` their classes.
+
+    No column in `keep` is left out.
+    """
     kept = set(keep)
     reasons = {name: why for name, why in left_out(summary, pilot).items() if name not in kept}
-    notes = [f"left out {name!r}, as {why}; --keep overrides" for name, why in reasons.items()]
+    copies = [] if codes is None else label_copies(summary, pilot, codes)
+    copies, notes = [name for name in copies if name not in kept], []
+    if len(copies) == 1 == len(summary.names) - len(reasons):
+        notes.append(f"{copies[0]!r} maps one-to-one onto the labels, but is the only input")
+    else:
+        reasons |= dict.fromkeys(copies, "it maps one-to-one onto the labels")
+    notes += [f"left out {name!r}, as {why}; --keep overrides" for name, why in reasons.items()]
     columns = tuple(name for name in summary.names if name not in reasons)
     scales = centres_and_spreads(summary, pilot)
     present = dict(zip(summary.numeric_names, summary.numbers["present"], strict=True))
@@ -90,7 +99,7 @@ def build_schema(
             features += [Feature(Equals(name, each)) for each in _categories(name, summary, notes)]
             # A model keeps only the categories that it tests. If NA is one here, a model with
             # missing(name) but no [name = NA] could not tell how to read it in another file.
-            if any(code in summary.categories[name] for code in DOUBTFUL_CODES):
+            if any(word.lower() in MISSING_TEXT for word in summary.categories[name]):
                 continue
         if 0 < present[name] < summary.n_rows:
             features.append(Feature(Missing(name)))

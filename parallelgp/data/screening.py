@@ -1,15 +1,21 @@
-"""Spotting row ids and free text. Dropping a real input is the worse mistake, so doubt keeps."""
+"""Spotting row ids, free text and copies of the labels.
 
+Dropping a real input is the worse mistake, so doubt keeps.
+"""
+
+import math
 import re
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from parallelgp.data.limits import CATEGORIES_PER_COLUMN, COUNTED_CATEGORIES
 from parallelgp.data.summary import Summary
-from parallelgp.data.table import Table
+from parallelgp.data.table import Table, Text
 
 FEWEST_ROWS = 10  # with fewer, distinct or consecutive values are no evidence
+CHANCE = 1e-4  # a match with the labels that is likelier than this by luck is no evidence
 
 _ID_NAME = re.compile(
     r"(.* )?(id|uuid|guid|identifier)|id .*|index|idx|unnamed [01]|row ?(id|names?)?"
@@ -38,6 +44,40 @@ def left_out(summary: Summary, pilot: Table) -> dict[str, str]:
         if _is_free_text(counts) or (len(counts) > CATEGORIES_PER_COLUMN and _named_like_id(name)):
             reasons[name] = f"it is free text or an id ({distinct(summary, name)} distinct values)"
     return reasons
+
+
+def label_copies(summary: Summary, pilot: Table, codes: NDArray[np.int32]) -> list[str]:
+    """The columns with one value for each class, and another for each other. Missing is a value."""
+    _, firsts, classes, sizes = np.unique(
+        codes, return_index=True, return_inverse=True, return_counts=True
+    )
+    # Of the ways to deal a column's values out to the rows, these match the labels.
+    matching = sum(math.lgamma(n + 1) for n in (*sizes, *np.bincount(sizes)[1:]))
+    luck = len(summary.names) * math.exp(matching - math.lgamma(len(codes) + 1))
+    if len(codes) < FEWEST_ROWS or luck > CHANCE:
+        return []
+    coded = {name: text.codes.astype(np.float32) for name, text in pilot.texts.items()}
+    numbers = Table(pilot.columns | coded, pilot.n_rows)
+    copies = []
+    for part, values in numbers.blocks(summary.names):
+        values[np.isnan(values)] = np.inf
+        by_class = values[:, firsts]
+        for index in np.flatnonzero((values == by_class[:, classes]).all(axis=1)):
+            name = summary.names[part][index]
+            if len(set(by_class[index])) == len(firsts) and _is_all_in(pilot, summary, name):
+                copies.append(name)
+    return copies
+
+
+def _is_all_in(pilot: Table, summary: Summary, name: str) -> bool:
+    """False if the other training rows are known to hold a value that the pilot lacks."""
+    column = pilot.columns[name]
+    if isinstance(column, Text):
+        return column.counts().keys() == summary.categories[name].keys()
+    low, high = (
+        summary.numbers[fact][summary.numeric_names.index(name)] for fact in ("low", "high")
+    )
+    return bool(np.nanmin(column) == low and np.nanmax(column) == high)
 
 
 def distinct(summary: Summary, name: str) -> str:

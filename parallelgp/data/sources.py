@@ -1,31 +1,47 @@
-"""Opening a data file with the reader for its format, which its first bytes tell."""
+"""Opening a data file with the reader for its format, which its first bytes or lines tell."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
+from typing import TypeVar
 
-from parallelgp.data.stored.source import StoredSource
-from parallelgp.data.table import Reader, Source, Table, row_blocks
+from parallelgp.data.table import Source, row_blocks
 
-# A module of `stored` for each signature. Any other file is delimited text.
-FORMATS = {
-    "hdf5": rb"(|.{512}|.{1024}|.{2048}|.{4096})\x89HDF\r\n\x1a\n",  # after any user block
-    "parquet": rb"PAR[1E][\x00-\x08\x0e-\x1f]",  # a CSV header may start with PAR1 too
+Block = TypeVar("Block")
+
+# Modules with `open_file(file, part, expected)`, by the file's first bytes.
+BINARY_FORMATS = {
+    "stored.hdf5": rb"(|.{512}|.{1024}|.{2048}|.{4096})\x89HDF\r\n\x1a\n",  # after any user block
+    "stored.parquet": rb"PAR[1E][\x00-\x08\x0e-\x1f]",  # a CSV header may start with PAR1 too
+    "parsed.workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+}
+# Modules with `parse(path, lines, expected)`, by the first lines that are not comments.
+TEXT_FORMATS = {
+    "parsed.arff": r"(?i)(.*\n)*@(relation|attribute)\s",
+    "parsed.libsvm": r"([\d.+-]+( qid:\d+)?\n)*(([\w.+-]+|\d+(,\d+)+)[ \t]+)?(qid:\d+[ \t]+)?"
+    r"(\d+:[\w.+?-]++[ \t]*)+(#.*)?\n",
+    "delimited.source": "",
 }
 _SIGNATURE_BYTES = 8192
 
 
-def open_source(path: Path) -> Source:
+def open_source(path: Path, expected: Sequence[str] = ()) -> Source:
+    """`expected` are a model's columns, for a file that does not name all of its own."""
     file = file_of(path)
     start = _first_bytes(file)
-    for name, signature in FORMATS.items():
+    for module, signature in BINARY_FORMATS.items():
         if re.match(signature, start, re.DOTALL):
-            return StoredSource(name, file, "/".join(Path(path).relative_to(file).parts))
+            part = "/".join(Path(path).relative_to(file).parts)
+            return import_module(f"{__package__}.{module}").open_file(file, part, expected)
     # Imported here so that a process that parses no file does not load Polars.
-    from parallelgp.data.delimited.source import DelimitedSource
+    from parallelgp.data.delimited.lines import opening, read_lines
 
-    return DelimitedSource(Path(path))
+    lines = read_lines(Path(path))
+    text = opening(lines)
+    module = next(name for name, signature in TEXT_FORMATS.items() if re.match(signature, text))
+    return import_module(f"{__package__}.{module}").parse(Path(path), lines, expected)
 
 
 def file_of(path: Path) -> Path:
@@ -33,7 +49,7 @@ def file_of(path: Path) -> Path:
     return next(filter(os.path.isfile, Path(path).parents), Path(path))
 
 
-def read_in_blocks(source: Source, read: Reader) -> Iterator[Table]:
+def read_in_blocks(source: Source, read: Callable[[Source, slice], Block]) -> Iterator[Block]:
     if not source.on_disk:
         yield read(source, slice(None))
         return

@@ -7,7 +7,9 @@ from collections.abc import Collection, Mapping
 from parallelgp.data.names import list_briefly
 
 # Lower case. Among words, "none" or "-" may well be a category; among numbers it cannot be.
-MISSING_TEXT = frozenset({"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"})
+MISSING_TEXT = frozenset(
+    {"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "<null>", "\\n"}
+)
 MISSING_NUMBER = MISSING_TEXT | {
     *("none", "nil", "missing", "unknown", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "."),
     *("#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"),
@@ -17,6 +19,14 @@ TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 DOUBTFUL_CODES = {"NA": "[A-Z]{1,5}", "Na": "[A-Z][a-z]?"}
 
 _NUMERAL = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+
+
+class _AnyWord(frozenset[str]):
+    def __contains__(self, word: object) -> bool:
+        return True
+
+
+AS_WRITTEN = _AnyWord()  # as a column's known categories, it lets no word mean missing
 
 
 def as_number(cell: str) -> float | None:
@@ -31,7 +41,7 @@ def missing_words(values: Collection[str], known: Collection[str] | None = None)
     """
     markers = {value for value in values if value.lower() in MISSING_TEXT}
     if known is not None:
-        return markers.difference(known)
+        return {marker for marker in markers if marker not in known}
     for code, pattern in DOUBTFUL_CODES.items():
         if code in markers:
             others = set(values) - markers
@@ -45,6 +55,16 @@ def missing_words(values: Collection[str], known: Collection[str] | None = None)
 def known_categories(text: Collection[str], name: str) -> Collection[str] | None:
     """From the `text` argument of `Source.read`."""
     return text.get(name) if isinstance(text, Mapping) else None
+
+
+def truth_spellings(values: Collection[str], known: Collection[str]) -> dict[str, str]:
+    """How training spelt those of a column's values that are true or false, if in another case."""
+    others = {word.lower(): word for word in sorted(known) if word.lower() in TRUTH_VALUES}
+    return {
+        value: other
+        for value in values
+        if (other := others.get(value.lower())) and value not in known and other not in values
+    }
 
 
 def note_missing_words(words: Collection[str]) -> list[str]:

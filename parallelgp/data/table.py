@@ -110,7 +110,7 @@ class Source(Protocol):
 
     @property
     def notes(self) -> Sequence[str]:
-        """What the user should know about how it was read, a short line each."""
+        """How it was read, a short line each. A file's first is its format; the rest are news."""
 
     @property
     def on_disk(self) -> bool:

@@ -1,4 +1,4 @@
-"""CSV, Parquet and HDF5, from the command line."""
+"""Each format, from the command line."""
 
 from pathlib import Path
 

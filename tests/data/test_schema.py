@@ -102,6 +102,38 @@ def test_a_counter_is_found_when_rows_are_held_out():
     assert build_schema(summarise(table, rows), table).columns == ("x",)
 
 
+def leaks(codes, keep=(), pilot=slice(None), **columns):
+    table = table_of(noise=NORMAL[: len(codes)], **columns)
+    summary = summarise(table, np.arange(len(codes)))
+    schema = build_schema(summary, table.take(pilot), keep, codes[pilot])
+    return [name for name in columns if name not in schema.columns]
+
+
+def test_only_copies_of_the_labels_are_left_out():
+    codes = np.argsort(NORMAL) % 3
+    copies = {
+        "number": np.array([42, -1, 0.5])[codes],
+        "word": np.array(["b", "c", "a"])[codes],
+        "gap": np.array([1, np.nan, 2])[codes],
+    }
+    inputs = {
+        "coarser": codes > 0,
+        "finer": codes * 2 + (NORMAL > 0),
+        "nearly": np.append(codes[:-1], (codes[-1] + 1) % 3),
+        "empty": [None] * 400,
+    }
+    assert leaks(codes, **copies, **inputs) == list(copies)
+    assert leaks(codes, keep=["word"], **copies) == ["number", "gap"]
+
+
+def test_a_match_that_luck_or_the_sample_explains_is_kept():
+    few, one_rare = np.arange(12) % 2, (np.arange(400) == 7).astype(int)
+    assert leaks(few, x=few) == leaks(one_rare, x=one_rare) == []
+    codes = np.arange(400) % 2
+    late = np.append(codes[:-1], 5)
+    assert leaks(codes, pilot=slice(100), x=late, s=late.astype(str), y=codes) == ["y"]
+
+
 def test_only_the_most_frequent_categories_get_features(monkeypatch):
     table = table_of(s=[f"c{n:03}" for n in [*range(150), *range(150), *range(50, 150)]])
     schema = schema_of(table)

@@ -1,6 +1,8 @@
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import pickle
 import subprocess
 import sys
@@ -26,6 +28,10 @@ SEMICOLONS = CLEAN.replace(",", ";")
 SAVED_AS = {
     "clean": CLEAN,
     "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "dos end of file": CLEAN + "\x1a",
+    "doubled tabs": CLEAN.replace(",", "\t").replace("30", "30\t"),
     "semicolons": SEMICOLONS,
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", " | "),
@@ -54,17 +60,6 @@ SAVED_AS = {
     "trailing separator in the header": CLEAN.replace("kind", "kind,"),
     "trailing separator in the rows": CLEAN.replace("\n", ",\n").replace("kind,", "kind"),
 }
-
-
-@pytest.fixture(scope="module")
-def opened(tmp_path_factory):
-    path = tmp_path_factory.mktemp("data") / "a [1]*.csv"
-
-    def opened(data):
-        path.write_bytes(data.encode() if isinstance(data, str) else data)
-        return open_source(path)
-
-    return opened
 
 
 def column_file(values):
@@ -180,6 +175,42 @@ def test_r_leaves_the_row_names_unnamed(opened, written):
     assert any("one name short" in note for note in source.notes)
 
 
+@pytest.mark.parametrize(
+    ("text", "last_row"),
+    [
+        ("41,F,negative.|3733\n23,?,sick.|1442\n46,F,sick.|29\n", [46, "F", "sick"]),
+        ('18.0   8   3504.\t"ford torino"\n15.0   6   3693.\t"amc"\n' * 2, [15, 6, 3693, "amc"]),
+        (
+            "|1x3 Cross validator\n25, Private, >50K.\n38, Private, >50K.\n",
+            [38, "Private", ">50K."],
+        ),
+        (";;; scenes\n\nHUE,EDGE\n\nSKY,1.5,2\nSKY,2.5,3\nPATH,4,5\n", ["PATH", 4, 5]),
+        ("0.5, -1, 1.\n0.25, 1, 26.\n", [0.25, 1, 26]),
+    ],
+)
+def test_habits_of_uci_files(opened, text, last_row):
+    assert [column[-1] for column in read_all(opened(text)).values()] == last_row
+
+
+def test_the_notes_say_how_a_file_was_read(opened):
+    assert opened("Animals\n" + SAVED_AS["decimal commas"]).notes == [
+        "read as text separated by semicolons, with the header on line 2",
+        "the lines above line 2 are skipped as a title",
+        "commas in numbers are decimal marks",
+    ]
+
+
+def test_a_small_file_may_not_unpack_without_end(opened, monkeypatch):
+    monkeypatch.setattr("parallelgp.data.unpacking.FREELY_UNPACKED", 1 << 20)
+    with pytest.raises(InputError, match="unpacks to over 1 MiB"):
+        opened(gzip.compress(b"0,0\n" * 10**6))
+
+
+def test_truth_values_match_those_of_training_in_any_case(opened):
+    source = opened(column_file(["TRUE", "FALSE"]))
+    assert read_all(source, text={"v": {"True"}})["v"] == ["True", "FALSE"]
+
+
 def test_known_categories_decide_what_na_means(opened):
     alone, beside_codes = (opened(column_file(cells)) for cells in (["NA", "?"], ["NA", "EU"]))
     assert read_all(alone, text={"v": {"NA"}})["v"] == ["NA", None]
@@ -204,7 +235,7 @@ BAD = {
     "header but no rows": ["a,b,c\n", "a,b,c\n,,\n"],
     "not UTF-8": [CLEAN.encode("utf-16"), CLEAN.encode("utf-16-le"), b"a,b\n1,caf\xe9\n"],
     "truncated or damaged gzip": [SAVED_AS["gzip"][:-12], b"\x1f\x8b" + b"junk" * 9],
-    "ARFF": ["@relation r\n@attribute a real\n@data\n1\n"],
+    "truncated or damaged bzip2": [SAVED_AS["bzip2"][:-12]],
     "line 7: expected 3 cells .* found 2 in '1,2'": [CLEAN + "\n1,2\n"],
     "line 6: expected 3 cells .* found 4": [CLEAN + "1,5,2,cat\n", QUOTED + '1,5,2,"c,t"\n'],
     "line 1: expected 3 cells": [

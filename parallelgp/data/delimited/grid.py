@@ -1,6 +1,7 @@
 """A file as column names and a rectangle of cells."""
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,16 +13,17 @@ from numpy.typing import NDArray
 
 from parallelgp.data.delimited.header import read_heading
 from parallelgp.data.delimited.lines import RECORD_END
-from parallelgp.data.delimited.records import Records, read_records
+from parallelgp.data.delimited.records import Records
 from parallelgp.data.delimited.separator import SEPARATORS, usual
 from parallelgp.data.limits import MAX_COLUMNS, check_limit
-from parallelgp.data.names import distinct_names, list_briefly
+from parallelgp.data.names import distinct_names, list_briefly, numbered_names
 from parallelgp.errors import InputError
 
 
 @dataclass(frozen=True)
 class Grid:
-    positions: dict[str, int]
+    positions: dict[str, int]  # it may leave some columns out
+    width: int
     lines: NDArray[np.int64]  # each row's line in the file
     notes: tuple[str, ...]
     body: bytes  # the rows, with no quoting, under a header of column positions
@@ -29,7 +31,7 @@ class Grid:
 
     def plain_numbers(self) -> NDArray[np.float64]:
         """Columns x rows, with NaN for every cell that is not a plain numeral."""
-        schema = dict.fromkeys(map(str, self.positions.values()), pl.Float64)
+        schema = dict.fromkeys(map(str, range(self.width)), pl.Float64)
         return self._parse(schema=schema, ignore_errors=True).to_numpy(writable=True).T
 
     def cells(self, positions: Sequence[int], only: NDArray[np.bool_] | None = None) -> pl.Series:
@@ -52,17 +54,45 @@ class Grid:
         )
 
 
-def read_grid(path: Path) -> Grid:
-    records = read_records(path)
+def find_grid(
+    path: Path, records: Records, form: str, notes: Sequence[str], expected: Sequence[str]
+) -> Grid:
+    """For records among which the header, if there is one, has yet to be found."""
     # Separators at the end of every row, with no name above them, make no column.
     width = min(usual(records.n_cells[:1000].tolist())[1], int(records.n_filled.max()))
     check_limit(str(path), width, "columns", MAX_COLUMNS)
-    written, start, notes = read_heading(records.sample(), records.lines, width)
-    if start == len(records.lines):
+    heading = read_heading(records.sample(), records.lines, width)
+    if heading.start == len(records.lines):
         raise InputError(f"{path} has a header but no rows")
+    if names := heading.names:
+        stated = [f"read as {form}, with the header on line {records.lines[heading.row]}"]
+    else:
+        names = _names_by_position(path, width, expected)
+        stated = [
+            f"read as {form}",
+            f"there is no header, so the columns are named {names[0]} to {names[-1]}",
+        ]
+    return make_grid(path, records, names, heading.start, [*stated, *notes, *heading.notes])
+
+
+def _names_by_position(path: Path, width: int, expected: Sequence[str]) -> Sequence[str]:
+    """New rows often lack the label, and that must not shift the columns after it."""
+    names = numbered_names(width)
+    if not all(re.fullmatch(r"x\d+", name) for name in expected) or set(expected) <= set(names):
+        return names
+    if len(expected) != width:
+        raise InputError(
+            f"{path} has no header and {width:,} columns; give it those of the training file, "
+            f"or only the model's {len(expected):,} inputs, or a header"
+        )
+    return expected
+
+
+def make_grid(
+    path: Path, records: Records, written: Sequence[str], start: int, notes: Sequence[str]
+) -> Grid:
+    width, notes = len(written), list(notes)
     _check_widths(records, start, width, path)
-    if records.file_separator != ",":
-        notes.insert(0, f"cells are separated by {SEPARATORS[records.file_separator]}")
     positions = distinct_names(written)
     if renamed := [name for name, position in positions.items() if name != written[position]]:
         notes.append(f"blank or repeated column names became {list_briefly(renamed)}")
@@ -71,7 +101,8 @@ def read_grid(path: Path) -> Grid:
     records.text[start:].to_frame().write_csv(
         body, include_header=False, quote_style="never", line_terminator=RECORD_END
     )
-    return Grid(positions, records.lines[start:], tuple(notes), body.getvalue(), records.separator)
+    lines = records.lines[start:]
+    return Grid(positions, width, lines, tuple(notes), body.getvalue(), records.separator)
 
 
 def _check_widths(records: Records, start: int, width: int, path: Path) -> None:

@@ -1,11 +1,11 @@
 """Telling title lines and column names from data."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from parallelgp.data.names import numbered_names
 from parallelgp.data.spelling import MISSING_NUMBER, as_number
 
 Row = Sequence[str]
@@ -14,19 +14,23 @@ _LABEL_NAMES = {"class", "label", "target"}
 _MAX_COLUMNS_JUDGED = 200
 
 
-def read_heading(
-    rows: Sequence[Row], lines: NDArray[np.int64], width: int
-) -> tuple[Row, int, list[str]]:
-    """From a file's first rows: the column names, the first row of data, and notes."""
+class Heading(NamedTuple):
+    names: Row | None
+    row: int  # of the names
+    start: int  # the first row of data
+    notes: list[str]
+
+
+def read_heading(rows: Sequence[Row], lines: NDArray[np.int64], width: int) -> Heading:
+    """From a file's first rows."""
     notes = []
     top = _find_header(rows, width)
-    if top is None and _lacks_name_of_row_names(rows, width):
-        note = "the header is one name short, so the first column is taken as row names, as in R"
-        return ["row_names", *rows[0]], 1, [note]
+    if top is None and (first_name := _name_left_out(rows, width)):
+        note = f"the header is one name short, so the first column is named {first_name!r}"
+        return Heading([first_name, *rows[0]], 0, 1, [note])
     if top is None:
         top = start = next((i for i, row in enumerate(rows) if not _is_title(row, width)), 0)
-        names: Row = numbered_names(width)
-        notes.append(f"there is no header, so the columns are named x1 to x{width}")
+        names = None
     else:
         names, start = rows[top][:width], top + 1
         if _count_numbers(names):
@@ -36,20 +40,21 @@ def read_heading(
             start += 1
     if top:
         notes.append(f"the lines above line {lines[top]} are skipped as a title")
-    return names, start, notes
+    return Heading(names, top, start, notes)
 
 
-def _lacks_name_of_row_names(rows: Sequence[Row], width: int) -> bool:
-    """R's write.table. Row names are all different, and are words or counting numbers."""
+def _name_left_out(rows: Sequence[Row], width: int) -> str | None:
+    """R's write.table names no row names, which all differ; some UCI files name no labels."""
     first, *rest = rows
     if len(first) != width - 1 or not all(first) or first[0].startswith("#"):
-        return False
-    row_names = {row[0] for row in rest if len(row) == width}
-    return (
-        len(row_names) == len(rest)
-        and all(name.isdecimal() or _is_word(name) for name in row_names)
-        and _is_header(first, [row[1:] for row in rest])
-    )
+        return None
+    if any(len(row) != width for row in rest) or not _is_header(first, [row[1:] for row in rest]):
+        return None
+    cells = {row[0] for row in rest}
+    if len(cells) == len(rest) and all(cell.isdecimal() or _is_word(cell) for cell in cells):
+        return "row_names"
+    only_numbers = all(_count_numbers(row[1:]) == width - 1 for row in rest)
+    return "unnamed_1" if only_numbers and all(map(_is_word, cells)) else None
 
 
 def _is_title(row: Row, width: int) -> bool:

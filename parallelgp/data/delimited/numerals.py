@@ -18,13 +18,13 @@ class Numerals:
     notes: tuple[str, ...] = ()
 
 
-def read_numerals(grid: Grid) -> Numerals:
+def read_numerals(grid: Grid, commas_allowed: bool) -> Numerals:
     values = grid.plain_numbers()
     unclear = np.isnan(values)
     numerals = Numerals(values, np.zeros(values.shape, dtype=bool), {})
     if columns := np.flatnonzero(unclear.any(axis=1)).tolist():
         cells = grid.cells(columns, only=unclear[columns])
-        if cells.str.contains(r"^[+-]?[\d.]*,\d[\d.,]*([eE][+-]?\d+)?$").any():
+        if commas_allowed and cells.str.contains(r"^[+-]?[\d.]*,\d[\d.,]*([eE][+-]?\d+)?$").any():
             numerals = _read_with_commas(grid)
         else:
             values[unclear], numerals.words[unclear] = _cast(cells, (len(cells),))
@@ -54,8 +54,8 @@ def _ungroup(cells: pl.Series, thousands: str, decimal: str) -> pl.Series:
 
 def _read_with_commas(grid: Grid) -> Numerals:
     """Each column takes the decimal mark that fits it. If both do, the other columns decide."""
-    shape = (len(grid.positions), len(grid.lines))
-    cells = grid.cells(list(grid.positions.values()))
+    shape = (grid.width, len(grid.lines))
+    cells = grid.cells(range(grid.width))
     by_point, point_words = _cast(_ungroup(cells, ",", "."), shape)
     swapped = _ungroup(cells, ".", ",").str.replace_many([",", "."], [".", ","])
     by_comma, comma_words = _cast(swapped, shape)

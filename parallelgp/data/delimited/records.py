@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from parallelgp.data.delimited.lines import CELL_END, read_lines
+from parallelgp.data.delimited.lines import CELL_END
 from parallelgp.data.delimited.separator import find_separator
 from parallelgp.errors import InputError
 
@@ -37,11 +37,11 @@ def _leading(lines: pl.Series) -> list[str]:
     return head.head(max(20, fitting)).to_list()
 
 
-def read_records(path: Path) -> Records:
-    lines = read_lines(path)
+def read_records(path: Path, lines: pl.Series) -> Records:
+    lines = _without_comments(lines)
     sample = _leading(lines.filter(lines.str.contains(r"[^\s,;|]")))
-    if any(line.lower().startswith("@relation") for line in sample):
-        raise InputError(f"{path} is an ARFF or KEEL file; save it as CSV")
+    if not sample:
+        raise InputError(f"{path} is empty")
     separator = file_separator = find_separator(sample)
     if separator == " ":
         lines = lines.str.strip_chars().str.replace_all(r"[ \t]{2,}|\t", " ")
@@ -58,9 +58,26 @@ def read_records(path: Path) -> Records:
                 unpadded = lines.str.replace_all(f'" +({code}|$)', '"$1')
                 lines, numbers = _unquote(unpadded, separator, path)
             separator = CELL_END
+    return make_records(path, lines, numbers, separator, file_separator)
+
+
+def _without_comments(lines: pl.Series) -> pl.Series:
+    """Those of old UCI files: Lisp's above the table, and C4.5's after a row (`sick.|3733`)."""
+    remarks = lines.head(_SAMPLE_LINES).str.contains(r"^(;;; [^;]*)?$").cum_min().arg_true()
+    if len(remarks) and lines[0].startswith(";;; "):
+        lines = lines.clone().scatter(remarks, "")
+    ending, head = r"\.\s*\|[^,|]*$", lines.head(_SAMPLE_LINES)
+    if head.filter(head != "").str.contains(f",.*{ending}").all():
+        return lines.str.replace(ending, "")
+    return lines
+
+
+def make_records(
+    path: Path, lines: pl.Series, numbers: NDArray[np.int64], separator: str, file_separator: str
+) -> Records:
     trimmed = lines.str.strip_chars_end(f"{separator} \t\n\N{NO-BREAK SPACE}")
     used = trimmed != ""
-    if not sample or not used.any():
+    if not used.any():
         raise InputError(f"{path} is empty")
 
     def count_cells(rows: pl.Series) -> NDArray[np.int64]:

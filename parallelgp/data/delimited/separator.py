@@ -25,7 +25,9 @@ def find_separator(lines: Sequence[str]) -> str:
         if 2 * len(divided) > len(rows) or (separator != " " and len(divided) > 1):
             agreement[separator] = usual(divided)[0]
     # Tabs are white space too, so spaces would win by any title with the right number of words.
-    if agreement.get("\t", 0) > agreement.get(" ", 0) / 2:
+    if " " in agreement and _tabs_only_align(rows):
+        agreement.pop("\t", None)
+    elif agreement.get("\t", 0) > agreement.get(" ", 0) / 2:
         agreement.pop(" ", None)
     if (
         " " in agreement
@@ -34,6 +36,15 @@ def find_separator(lines: Sequence[str]) -> str:
     ):
         del agreement[" "]  # one column of phrases
     return max(agreement, key=agreement.__getitem__, default=",")
+
+
+def _tabs_only_align(rows: Sequence[str]) -> bool:
+    """Rows with tabs all have as many words, but doubled tabs or spaces stand between numbers."""
+    tabbed = [row.strip() for row in rows if "\t" in row]
+    if len({len(row.split()) for row in tabbed}) != 1:
+        return False
+    uneven = len({row.count("\t") for row in rows if "\t" in row}) > 1
+    return uneven or all(re.search(r"\d\.? {2,}-?\d", row) for row in tabbed)
 
 
 def _gaps(row: str) -> int:

@@ -1,15 +1,17 @@
 """A delimited file as a source: which columns are numbers, which text, and which doubtful."""
 
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from parallelgp.data.delimited.grid import read_grid
+from parallelgp.data.delimited.grid import Grid, find_grid
 from parallelgp.data.delimited.numerals import read_numerals
+from parallelgp.data.delimited.records import read_records
+from parallelgp.data.delimited.separator import SEPARATORS
 from parallelgp.data.names import list_briefly, locate
 from parallelgp.data.spelling import (
     MISSING_NUMBER,
@@ -17,20 +19,30 @@ from parallelgp.data.spelling import (
     known_categories,
     missing_words,
     note_missing_words,
+    truth_spellings,
 )
 from parallelgp.data.table import Column, Table, Text
 from parallelgp.errors import InputError
 
 
+def parse(path: Path, lines: pl.Series, expected: Sequence[str]) -> "DelimitedSource":
+    records = read_records(path, lines)
+    form = f"text separated by {SEPARATORS[records.file_separator]}"
+    return DelimitedSource(path, find_grid(path, records, form, (), expected))
+
+
 class DelimitedSource:
-    """Parses the file once. A doubtful column is an error only if it is read."""
+    """Parses the cells once. A doubtful column is an error only if it is read."""
 
     on_disk = False
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._grid = read_grid(path)
-        self._numerals = read_numerals(self._grid)
+    def __init__(
+        self, path: Path, grid: Grid, declared: Mapping[str, Collection[str] | None] | None = None
+    ) -> None:
+        """A format with types has `declared` each column's categories, or None for numbers."""
+        self._path, self._grid = path, grid
+        self._numerals = read_numerals(grid, commas_allowed=not declared)
+        self._declared = {at: declared[name] for name, at in grid.positions.items() if declared}
         self.names = tuple(self._grid.positions)
         self.n_rows = len(self._grid.lines)
         self._notes = [*self._grid.notes, *self._numerals.notes]
@@ -41,9 +53,10 @@ class DelimitedSource:
         wordy = np.flatnonzero((self._n_words > 0) | (self._n_numbers == 0)).tolist()
         self._load_texts(wordy)
         mixed = [
-            self.names[position]
-            for position in wordy
-            if 4 * self._n_numbers[position] > self._n_words[position]
+            name
+            for name, position in grid.positions.items()
+            if not declared
+            and 4 * self._n_numbers[position] > self._n_words[position] > 0
             and self._looks_like_text(position)
         ]
         if mixed:
@@ -65,19 +78,35 @@ class DelimitedSource:
     ) -> Table:
         as_text, numeric = set(text), set(numeric)
         positions = locate(names, self._grid.positions, str(self._path))
+        as_text.update(
+            name
+            for name, position in positions.items()
+            if name not in numeric and self._looks_like_text(position)
+        )
         self._load_texts([position for name, position in positions.items() if name in as_text])
         columns: dict[str, Column] = {}
         for name, position in positions.items():
-            if name in as_text or (name not in numeric and self._looks_like_text(position)):
-                written = self._texts[position]
-                missing = missing_words(written.categories, known_categories(text, name))
-                columns[name], self._missing[position] = written[rows].without(missing), missing
+            if name in as_text:
+                columns[name] = self._text(position, rows, known_categories(text, name))
             else:
                 columns[name] = self._numbers(position)[rows]
         return Table(columns, len(range(self.n_rows)[rows]))
 
+    def _text(self, position: int, rows: slice, known: Collection[str] | None) -> Text:
+        column = self._texts[position][rows]
+        missing = missing_words(column.categories, known)
+        if known is None:
+            missing -= set(self._declared.get(position) or ()) - {"?"}
+        elif spellings := truth_spellings(column.categories, known):
+            words = [spellings.get(word, word) for word in column.categories]
+            column = Text.from_values(words, column.codes)
+        self._missing[position] = missing
+        return column.without(missing)
+
     def _looks_like_text(self, position: int) -> bool:
         """False for measurements with a few stray words, which must not become categories."""
+        if self._declared:
+            return self._declared[position] is not None
         n_words, n_numbers = self._n_words[position], self._n_numbers[position]
         if not n_words:  # with no numbers either, "none" and "unknown" are categories
             if n_numbers:
@@ -117,9 +146,10 @@ class DelimitedSource:
 
     def _cell_error(self, position: int, row: int, complaint: str) -> InputError:
         cell = self._grid.cells([position])[row]
+        name = next(name for name, at in self._grid.positions.items() if at == position)
         return InputError(
             f"{self._path}, line {self._grid.lines[row]}: "
-            f"{cell[:60]!r} in column {self.names[position]!r} {complaint}"
+            f"{cell[:60]!r} in column {name!r} {complaint}"
         )
 
     def _load_texts(self, positions: Sequence[int]) -> None:

@@ -9,12 +9,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from parallelgp.data.stored.source import Cells, StoredTable
+from parallelgp.data.stored.source import Cells, StoredSource, StoredTable
 from parallelgp.data.table import Text
 from parallelgp.errors import InputError
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _OTHER_TYPES = (pl.String, pl.Categorical, pl.Enum, pl.Binary, pl.Boolean, pl.Null)
+
+
+def open_file(file: Path, part: str, expected: Sequence[str]) -> StoredSource:
+    return StoredSource("Parquet", file, part)
 
 
 def open_table(file: Path, part: str) -> StoredTable:

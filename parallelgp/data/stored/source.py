@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from parallelgp.data.limits import MAX_COLUMNS, check_limit
 from parallelgp.data.names import distinct_names, locate
-from parallelgp.data.spelling import TRUTH_VALUES, known_categories, missing_words
+from parallelgp.data.spelling import known_categories, missing_words, truth_spellings
 from parallelgp.data.table import Column, Table, Text
 from parallelgp.data.values import looks_numeric, to_numbers, to_text
 from parallelgp.errors import InputError
@@ -46,7 +46,8 @@ class StoredSource:
         self._format, self._file, self._part = format_name, file, part
         self._opened: tuple[StoredTable, tuple[int, int]] | None = None
         with self._table() as table:
-            self.n_rows, self.notes, self.is_ordered = table.n_rows, table.notes, table.is_ordered
+            self.n_rows, self.is_ordered = table.n_rows, table.is_ordered
+            self.notes = [f"read as {format_name}", *table.notes]
             self._written = table.names
         if not self.n_rows or not self._written:
             raise InputError(f"{file} has no rows")
@@ -87,7 +88,7 @@ class StoredSource:
             status = self._file.stat()
             version = status.st_size, status.st_mtime_ns
             if self._opened is None:
-                module = import_module(f"{__package__}.{self._format}")
+                module = import_module(f"{__package__}.{self._format.lower()}")
                 self._opened = module.open_table(self._file, self._part), version
             if self._opened[1] != version:
                 raise InputError("it changed while it was in use; run the command again")
@@ -117,8 +118,7 @@ def _text(cells: Cells, name: str, known: Collection[str] | None) -> Text:
         column = to_text(np.ma.getdata(cells), name)
         column.codes[np.ma.getmaskarray(cells)] = -1
         if cells.dtype == bool:  # training may have read TRUE or true from a delimited file
-            truths = {word.title(): word for word in spellings if word.lower() in TRUTH_VALUES}
-            spellings = truths | spellings
+            spellings = truth_spellings(column.categories, spellings) | spellings
     words = [spellings.get(word) or word.strip() or None for word in column.categories]
     if tuple(words) != column.categories:
         column = Text.from_values(words, column.codes)

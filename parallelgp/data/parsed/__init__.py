@@ -1,0 +1,1 @@
+"""Formats that are parsed whole, by one rank."""

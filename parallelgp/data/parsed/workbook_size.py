@@ -1,0 +1,62 @@
+"""Refusing a small xlsx file that would fill the memory, before the reader is given it."""
+
+import io
+import re
+import sys
+import zipfile
+from pathlib import Path
+
+import polars as pl
+
+from parallelgp.data.limits import MAX_EMPTY_SHEET_CELLS
+from parallelgp.data.unpacking import DAMAGE, check_unpacked, unpack
+from parallelgp.errors import InputError
+
+_FILLED_CELL = r"<(?:\w+:)?c\s[^<>]*[^/<>]>(?:\s*<(?:\w+:)?v>\d+)?"
+
+
+def check_archive(path: Path, content: bytes) -> None:
+    total, string_sizes, string_uses = 0, pl.Series(dtype=pl.Int64), []
+
+    def check(more: int) -> None:
+        check_unpacked(path, total + more, len(content))
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if not any(name.lower().endswith("workbook.xml") for name in archive.namelist()):
+                raise InputError(
+                    f"{path} is a zip archive but not xlsx; unpack it, or save as xlsx"
+                )
+            check(sum(member.file_size for member in archive.infolist()))
+            for member in archive.infolist():
+                member.file_size = sys.maxsize  # read to its true end, as the reader will
+                with archive.open(member) as stream:
+                    xml = unpack(stream, check).getvalue()
+                total += len(xml)
+                if member.filename.lower().endswith("sharedstrings.xml"):
+                    strings = re.split(rb"<(?:\w+:)?si\b", xml)[1:]
+                    string_sizes = pl.Series(list(map(len, strings)), dtype=pl.Int64)
+                elif b"sheetData" in xml:
+                    cells = pl.Series([xml.decode(errors="replace")]).str.extract_all(_FILLED_CELL)[
+                        0
+                    ]
+                    _check_extent(path, cells)
+                    string_uses.append(cells.str.extract(r"t=.s['\"].*>(\d{1,9})$").cast(pl.Int64))
+    except (*DAMAGE, zipfile.BadZipFile, RuntimeError) as error:
+        raise InputError(f"{path} is a damaged or locked zip archive: {error}") from None
+    if string_uses:  # a string is stored once, and copied for each cell that shows it
+        uses = pl.concat(string_uses)
+        check(int(string_sizes.gather(uses.filter(uses < len(string_sizes))).sum()))
+
+
+def _check_extent(path: Path, cells: pl.Series) -> None:
+    """The reader keeps every cell of the rectangle around those that are filled."""
+    letters, digits = cells.str.extract_groups(r"\sr\s*=\s*.([A-Za-z]+)(\d+)").struct.unnest()
+    last = max(letters.drop_nulls().unique(), key=lambda name: (len(name), name), default="A")
+    width = sum(26**power * (ord(c) % 32) for power, c in enumerate(reversed(last[:9])))
+    height = digits.cast(pl.Float64).fill_null(0).to_numpy().max(initial=0)
+    if width * height - len(cells) > MAX_EMPTY_SHEET_CELLS:
+        raise InputError(
+            f"{path} has a sheet that reaches column {last[:9]} and row {height:,.0f}, past the "
+            f"limit of {MAX_EMPTY_SHEET_CELLS:,} empty cells; delete the stray cells"
+        )

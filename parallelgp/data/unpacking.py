@@ -1,0 +1,53 @@
+"""Decompressing, but not a small file that would fill the memory."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+from parallelgp.data.limits import FREELY_UNPACKED, MAX_COMPRESSION
+from parallelgp.errors import InputError
+
+DAMAGE = (EOFError, OSError, lzma.LZMAError, zlib.error)
+
+_COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "bzip2": (rb"BZh[1-9]1AY&SY", bz2.open),
+    "xz": (rb"\xfd7zXZ\x00", lzma.open),
+}
+_CHUNK_BYTES = 1 << 22
+
+
+def check_unpacked(path: Path, unpacked: int, packed: int) -> None:
+    if unpacked > max(FREELY_UNPACKED, MAX_COMPRESSION * packed):
+        raise InputError(
+            f"{path} unpacks to over {FREELY_UNPACKED >> 20} MiB and over {MAX_COMPRESSION} times "
+            "its size, which is the limit; if it is a real table, save it as plain text"
+        )
+
+
+def unpack(stream: IO[bytes], check: Callable[[int], None]) -> io.BytesIO:
+    """`check` is given the size so far, since the size that a file states may be false."""
+    unpacked = io.BytesIO()
+    while chunk := stream.read(_CHUNK_BYTES):
+        unpacked.write(chunk)
+        check(unpacked.tell())
+    unpacked.seek(0)
+    return unpacked
+
+
+def uncompressed(file: io.BufferedReader, path: Path) -> IO[bytes]:
+    name = next((n for n, (start, _) in _COMPRESSIONS.items() if re.match(start, file.peek())), "")
+    if not name:
+        return file
+    packed = io.BytesIO(file.read())  # a pipe cannot tell its position
+    try:
+        stream = _COMPRESSIONS[name][1](packed)
+        return unpack(stream, lambda size: check_unpacked(path, size, packed.tell()))
+    except DAMAGE:
+        raise InputError(f"{path} is a truncated or damaged {name} file") from None

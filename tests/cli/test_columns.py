@@ -1,0 +1,113 @@
+"""Which columns a run learns from, and what `predict` gives back."""
+
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from parallelgp import GPClassifier, load_model
+from tests.commands import assert_refused, command, summary_of, train, write_csv
+from tests.stored_files import WRITERS
+
+QUICK = ("--islands", 2, "--population", 32, "--generations", 3, "--out", "run")
+X = np.random.default_rng(0).normal(size=(8, 400)).round(4)
+HIGH = X[0] + X[1] > 0
+PLAIN = {"a": X[0].tolist(), "b": X[1].tolist(), "label": HIGH.astype(int).tolist()}
+
+
+def predicted(*words):
+    result = command("predict", "run", *words)
+    assert result.returncode == 0, result.stderr
+    header, *rows = csv.reader(io.StringIO(result.stdout))
+    return dict(zip(header, map(list, zip(*rows, strict=True)), strict=True))
+
+
+def write_rows(path, *columns):
+    np.savetxt(path, np.transpose(columns), "%g", ",")
+    return path
+
+
+def test_ignored_columns_are_not_used_or_needed():
+    stray = ["oops", *X[3, 1:]]
+    write_csv("data.csv", {"stray": stray, "hint": X[0] + X[1]} | PLAIN)
+    train("data.csv", *QUICK, "--ignore", "hint,1")
+    assert load_model("run").columns == ("a", "b")
+    assert_refused(command("train", "data.csv", "--ignore", "hnit"), "did you mean 'hint'")
+
+
+def test_a_copy_of_the_labels_is_named_and_left_out_unless_kept():
+    write_csv("data.csv", {"outcome": np.where(HIGH, "died", "lived")} | PLAIN)
+    assert "left out 'outcome', as it maps one-to-one" in train("data.csv", *QUICK)
+    assert load_model("run").used_columns == ("a", "b")
+    train("data.csv", *QUICK, "--keep", "outcome", "--out", "kept")
+    assert "outcome" in load_model("kept").used_columns
+
+
+def test_a_numeric_array_loses_no_column():
+    fitted = GPClassifier(generations=3, population=32).fit(np.c_[X[2], HIGH], HIGH)
+    assert "x1" in fitted.model_.used_columns
+
+
+@pytest.mark.parametrize("labels", [("-1", "7", "42"), ("FALSE", "TRUE"), ("007", "7", "07")])
+def test_labels_come_back_as_given(labels):
+    given = np.array(labels)[X[0].argsort().argsort() * len(labels) // 400]
+    train(write_csv("data.csv", {"a": X[0], "label": given}), *QUICK)
+    assert np.mean(predicted("data.csv")["prediction"] == given) > 0.95
+
+
+def test_odd_names_stay_distinct():
+    names = ["lambda", "E", "a b", "a_b", "2x%", "β", "it's", "</script>", "=1+1"]
+    x = np.random.default_rng(1).normal(size=(9, 1000))
+    labels = (np.resize([1, -1], 9) @ x > 0).astype(int)
+    train(
+        write_csv("data.csv", dict(zip(names, x, strict=True)) | {"y": labels}),
+        *QUICK,
+        "--generations",
+        60,
+    )
+    assert load_model("run").used_columns == tuple(names)
+    write_csv("new.csv", dict(zip(names[::-1], x[::-1], strict=True)))
+    assert np.mean(predicted("new.csv")["prediction"] == labels.astype(str)) > 0.95
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e60, 0), (1e-9, 0), (1, 1.7e9)])
+def test_any_magnitude_is_learnt_beside_empty_and_infinite_cells(scale, offset):
+    a, b = X[:2] * scale + offset
+    a[:4] = np.inf, -np.inf, np.inf, np.nan
+    columns = {"a": a, "empty": [None] * 400, "b": b, "y": X[0] * X[1] + X[0] > 0}
+    train(write_csv("data.csv", columns), *QUICK, "--generations", 20, "--seed", 1)
+    assert summary_of("run")["test_accuracy"] >= 0.95
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_ids_are_carried_through_as_text(suffix, monkeypatch):
+    monkeypatch.setattr("parallelgp.data.table.READ_CELLS", 1)
+    monkeypatch.setattr("parallelgp.cli.predict.CHUNK_CELLS", 100)
+    train(write_csv("data.csv", PLAIN), *QUICK)
+    ids = ["007", "NA", "1.50", "=1+1", 'a,"b"', None, "-5", "9007199254740993"] * 50
+    path = WRITERS[suffix](Path("new"), {"=id": ids, "prediction": list(range(400))} | PLAIN)
+    output = predicted(path, "--id", "=id,2")
+    assert list(output) == ["'=id", "prediction_2", "prediction", "p_0", "p_1"]
+    assert output["'=id"] == [{"=1+1": "'=1+1", None: ""}.get(cell, cell) for cell in ids]
+    assert output["prediction_2"] == list(map(str, range(400)))
+    assert output["p_1"] == predicted(path)["p_1"] == predicted(path, "--id", "a")["p_1"]
+    assert_refused(command("predict", "run", path, "--id", "id"), "did you mean '=id'")
+
+
+def test_rows_without_a_header_may_lack_the_label():
+    train(write_rows("data", HIGH, *X[:3]), *QUICK, "--target", 1)
+    assert predicted(write_rows("new", *X[:3])) == predicted("data")
+    assert_refused(command("predict", "run", write_rows("short", *X[:2])), "no header and 2")
+
+
+def test_libsvm_files_need_not_reach_the_largest_index():
+    Path("data").write_text(
+        "".join(f"{'+1' if a > 0 else '-1'} 1:{b} 9:{a + 1}\n" for a, b in X[:2].T)
+    )
+    Path("new").write_text("-1 1:0.5\n-1.0 2:1\n")
+    assert "read as LIBSVM" in train("data", *QUICK, "--test", "new")
+    assert "x9" in load_model("run").used_columns
+    assert summary_of("run")["test_accuracy"] == 1
+    assert predicted("new")["prediction"] == ["-1", "-1"]
