@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from parallelgp.data.inputs import note_near_misses
     from parallelgp.data.sources import file_of, open_source, read_in_blocks
     from parallelgp.data.spelling import AS_WRITTEN
     from parallelgp.model.storage import load_model, model_file
@@ -51,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     blocks = read_in_blocks(source, read)
     first = next(blocks)  # most bad input shows here, before anything is printed
-    notes = list(source.notes[1:])
+    notes = [*source.notes[1:], *note_near_misses(first[1], model.inputs)]
     id_cells = (cell for column in first[0].texts.values() for cell in column.categories)
     for kind, cells in ("labels", map(str, model.classes)), ("ids", chain(ids, id_cells)):
         if guarded := next((cell for cell in cells if spreadsheet_safe(cell) != cell), None):

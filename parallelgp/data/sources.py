@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
+from parallelgp.data.recased import recased
 from parallelgp.data.table import Source, row_blocks
 
 Block = TypeVar("Block")
@@ -28,7 +29,11 @@ _SIGNATURE_BYTES = 8192
 
 
 def open_source(path: Path, expected: Sequence[str] = ()) -> Source:
-    """`expected` are a model's columns, for a file that does not name all of its own."""
+    """`expected` are a model's columns, for a file that does not name them just so."""
+    return recased(_open(path, expected), expected)
+
+
+def _open(path: Path, expected: Sequence[str]) -> Source:
     file = file_of(path)
     start = _first_bytes(file)
     for module, signature in BINARY_FORMATS.items():

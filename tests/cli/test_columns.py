@@ -96,6 +96,16 @@ def test_ids_are_carried_through_as_text(suffix, monkeypatch):
     assert_refused(command("predict", "run", path, "--id", "id"), "did you mean '=id'")
 
 
+def test_names_match_in_any_case_and_a_near_category_is_pointed_out():
+    hue = np.where(X[1] > 0, "red", "blue")
+    train(write_csv("data.csv", {"t": X[0], "hue": hue, "y": HIGH}), *QUICK)
+    assert predicted(write_csv("new.csv", {"HUE": hue, "t": X[0]})) == predicted("data.csv")
+    for unclear in {"hue": hue, "T": X[0]}, {"HUE": hue, "Hue": hue, "t": X[0]}:
+        assert_refused(command("predict", "run", write_csv("new.csv", unclear)), "lack")
+    write_csv("new.csv", {"hue": ["Red."], "t": [0]})
+    assert "'Red.', which does not count as 'red'" in command("predict", "run", "new.csv").stderr
+
+
 def test_rows_without_a_header_may_lack_the_label():
     train(write_rows("data", HIGH, *X[:3]), *QUICK, "--target", 1)
     assert predicted(write_rows("new", *X[:3])) == predicted("data")

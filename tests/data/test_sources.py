@@ -95,6 +95,9 @@ def test_what_the_csv_module_writes_is_read_back(opened, rows, separator):
     ("text", "names", "n_rows"),
     [
         ("1,2,a\n3,4,b\n5,6,a\n", "x1 x2 x3", 3),
+        ("Report,,\n,,\n1,2,3\n4,5,6\n", "x1 x2 x3", 2),
+        ("sep=,\n1,2\n4,5\n", "x1 x2", 2),
+        ("1,about 2,3,1\n4,5,6,0\n", "x1 x2 x3 x4", 2),
         ("1,2,3\n", "x1 x2 x3", 1),
         ("# made by hand\n1 2 3\n4 5 6\n", "x1 x2 x3", 2),
         ("1,5 2,5\n3,5 4,5\n", "x1 x2", 2),

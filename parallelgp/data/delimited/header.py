@@ -59,8 +59,9 @@ def _name_left_out(rows: Sequence[Row], width: int) -> str | None:
 
 def _is_title(row: Row, width: int) -> bool:
     """With no header to mark the table's start, only what cannot be a damaged row is skipped."""
-    lone_word = len(row) == 1 and _is_word(row[0])
-    return len(row) != width and (row[0].startswith("#") or (lone_word and width > 2))
+    lone_word = _is_word(row[0]) and not any(row[1:])  # a spreadsheet pads it with empty cells
+    is_remark = len(row) != width and row[0].startswith("#")
+    return is_remark or row[0].startswith("sep=") or (lone_word and width > 2)
 
 
 def _find_header(rows: Sequence[Row], width: int) -> int | None:
@@ -69,6 +70,7 @@ def _find_header(rows: Sequence[Row], width: int) -> int | None:
         for index, row in enumerate(rows)
         if len(row) >= width
         and not any(row[width:])
+        and not row[0].startswith("sep=")  # a hint for Excel
         # Spreadsheets pad a title, or a key and its value, with separators.
         and sum(map(bool, row)) >= min(3, width - 1)
     ]
@@ -115,11 +117,11 @@ def _is_header(first: Row, rest: Sequence[Row]) -> bool:
         return 2 * unrepeated > len(words)
 
     # Names may be numbers, such as years or wavelengths, beside the name of a label.
-    ordered = len(numbers) > 2 and sorted(set(numbers)) in (numbers, numbers[::-1])
+    in_order = sorted(set(numbers)) in (numbers, numbers[::-1])
     return unrepeated == len(words) and any(
         top.lower() in _LABEL_NAMES
-        or (_count_numbers(below) > 0 and not any(map(_is_word, below)))
-        or (ordered and 4 * len(set(below)) <= len(below))
+        or (in_order and _count_numbers(below) > 0 and not any(map(_is_word, below)))
+        or (in_order and len(numbers) > 2 and 4 * len(set(below)) <= len(below))
         for top, below in words
     )
 
