@@ -22,18 +22,18 @@ def confusion(true_codes: ArrayLike, predicted_codes: ArrayLike, n_classes: int)
 
 def accuracy(counts: Counts) -> float:
     """Rows with an unseen label count as wrong. NaN if there are no rows."""
-    return float(_share(counts.trace(), counts.sum()))
+    return float(share(counts.trace(), counts.sum()))
 
 
 def recalls(counts: Counts) -> NDArray[np.float64]:
     """One for each class of the model, NaN for a class without rows."""
-    return _share(counts.diagonal(), counts[:-1].sum(axis=1))
+    return share(counts.diagonal(), counts[:-1].sum(axis=1))
 
 
 def balanced_accuracy(counts: Counts) -> float:
     """The mean recall of the model's classes that have rows."""
     by_class = recalls(counts)
-    return float(_share(np.nansum(by_class), np.isfinite(by_class).sum()))
+    return float(share(np.nansum(by_class), np.isfinite(by_class).sum()))
 
 
 def log_loss(scores: ArrayLike, true_codes: ArrayLike, weights: ArrayLike | None = None) -> float:
@@ -45,13 +45,14 @@ def log_loss(scores: ArrayLike, true_codes: ArrayLike, weights: ArrayLike | None
     with np.errstate(all="ignore"):
         scores -= scores.max(axis=1, keepdims=True)
         losses = np.log(np.exp(scores).sum(axis=1)) - scores[np.arange(len(true)), true]
-        return float(_share((weights * losses).sum(), weights.sum()))
+        return float(share((weights * losses).sum(), weights.sum()))
 
 
 def _seen(codes: NDArray[np.int64], n_classes: int) -> NDArray[np.bool_]:
     return (codes >= 0) & (codes < n_classes)
 
 
-def _share(part: Any, whole: Any) -> NDArray[np.float64]:
+def share(part: Any, whole: Any) -> NDArray[np.float64]:
+    """NaN for 0 of 0."""
     with np.errstate(invalid="ignore"):
         return np.divide(part, whole)

@@ -6,8 +6,8 @@ from typing import Any
 
 from parallelgp.cli.wording import counted, print_table
 from parallelgp.training.standing import Standing
+from parallelgp.validation.plan import CONFIDENCE
 
-CONFIDENCE = 0.95
 FIGURES = {
     "test_accuracy": ("held-out accuracy", ".2%"),
     "size": ("size", ",.1f"),

@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,7 @@ from parallelgp.training.claim import Claim
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "data",
-        metavar="DATA",
-        type=Path,
-        nargs="?",
-        help="the table (default: the Landsat example)",
-    )
+    add_data(parser)
     parser.add_argument(
         "--out",
         metavar="DIR",
@@ -32,12 +27,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="go on from DIR's checkpoint, or start if it is unused",
     )
+    add_settings(parser)
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        type=Path,
+        nargs="?",
+        help="the table (default: the Landsat example)",
+    )
+
+
+def add_settings(
+    parser: argparse.ArgumentParser, without: Collection[str] = (), **helps: str
+) -> None:
+    """`helps` are for the settings that mean something else to the command than to a run."""
     parser.add_argument(
         "--config", metavar="FILE", type=Path, help="a TOML file of the settings below; flags win"
     )
     for name, setting in SETTINGS.items():
-        placeholder, text = setting.metadata["placeholder"], describe(name).replace("%", "%%")
-        parser.add_argument(flag(name), metavar=placeholder, help=text)
+        if name not in without:
+            text = helps.get(name, describe(name)).replace("%", "%%")
+            parser.add_argument(flag(name), metavar=setting.metadata["placeholder"], help=text)
 
 
 def _folder(word: str) -> Path:
@@ -48,7 +61,7 @@ def _folder(word: str) -> Path:
 
 def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     from_file = read_config(arguments.config) if arguments.config else {}
-    return from_file | parse_settings({name: getattr(arguments, name) for name in SETTINGS})
+    return from_file | parse_settings({name: vars(arguments).get(name) for name in SETTINGS})
 
 
 def run(arguments: argparse.Namespace) -> int:

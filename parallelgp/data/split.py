@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from parallelgp.data.groups import Cells, Keys, deal_groups
 from parallelgp.data.hashing import row_keys
 from parallelgp.errors import InputError
 
@@ -55,6 +56,41 @@ def find_split(
         undecided = digits == chosen[codes]
         keys, codes = keys[undecided], codes[undecided]
     return Split(seed, limits)
+
+
+@dataclass(frozen=True)
+class GroupSplit:
+    """Whole groups are held out. Both arrays are sorted."""
+
+    training: Keys
+    held_out: Keys
+
+
+def find_group_split(cells: Cells, fraction: float, seed: int) -> GroupSplit:
+    """Holds out about `fraction` of each class, and at least one group, but never a whole class."""
+    if not fraction:
+        return GroupSplit(np.unique(cells.keys), cells.keys[:0])
+    groups, parts = deal_groups(cells, (1 - fraction, fraction), "hold out", seed)
+    owners, held = groups.searchsorted(cells.keys), parts == 1
+    sizes = np.bincount(owners, cells.sizes)
+    for code in np.setdiff1d(cells.codes, cells.codes[~held[owners]]):
+        if held[having := owners[cells.codes == code]].all():
+            held[having[sizes[having].argmin()]] = False
+    if not held.any():
+        sizes[owners[np.bincount(cells.codes)[cells.codes] == 1]] = np.inf
+        if np.isinf(sizes).all():
+            raise InputError(
+                "no group can be held out, as each has all the rows of some class; "
+                "give another --group, or --test 0"
+            )
+        held[sizes.argmin()] = True
+    return GroupSplit(groups[~held], groups[held])
+
+
+def draw_lots(rows: NDArray[np.intp], groups: Keys | None, seed: int) -> NDArray[np.uint16]:
+    """A random number for each of these rows, which a group's rows share."""
+    keys = row_keys(rows if groups is None else groups, "inner folds", seed)
+    return keys.astype(np.uint16)
 
 
 def _keys(first_row: int, count: int, seed: int) -> NDArray[np.uint64]:

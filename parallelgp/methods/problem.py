@@ -38,3 +38,13 @@ class Problem:
     """The columns LABEL and WEIGHT; spare lanes weigh nothing."""
     pilot: Labelled | None
     """On the root, a sample of all training rows to check finished models on."""
+    lots: NDArray[np.uint16]
+    """A random number for each of `rows`, which a group's rows share."""
+
+    def folds(self, count: int) -> NDArray[np.int64]:
+        """A fold from 0 to `count` - 1 for each of `rows`, for validation inside a search.
+
+        Groups stay whole, and shards change nothing. Folds are even only on average: with few
+        rows or groups, one may lack a class or be empty.
+        """
+        return self.lots.astype(np.int64) * count >> 16

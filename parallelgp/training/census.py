@@ -1,4 +1,4 @@
-"""What the labels alone decide: classes, held-out rows, weights, and where shards begin."""
+"""What the labels and groups decide: classes, held-out rows, weights, and where shards begin."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.config import Settings
+from parallelgp.data.groups import count_cells, is_among, merge_cells
 from parallelgp.data.labels import Label, find_classes
 from parallelgp.data.limits import MAX_CLASSES
 from parallelgp.data.spelling import missing_words
-from parallelgp.data.split import Split, find_split
+from parallelgp.data.split import GroupSplit, Split, find_group_split, find_split
 from parallelgp.data.table import row_blocks
+from parallelgp.errors import InputError
 from parallelgp.methods.problem import Labelled
+from parallelgp.parallel.group import Group
 from parallelgp.parallel.layout import Layout, share
 from parallelgp.training.examples import Block, Examples
 from parallelgp.training.portions import Dealer, no_columns
@@ -23,10 +26,11 @@ from parallelgp.training.weights import Weighting, find_weighting
 
 @dataclass(frozen=True)
 class Census:
-    split: Split
+    split: Split | GroupSplit
     weighting: Weighting
     n_training: int
     n_unlabelled: int
+    n_ungrouped: int
     surveyed: Part
     """This rank's part of its shard, among all ranks with that shard."""
     tiled: Part
@@ -36,6 +40,27 @@ class Census:
         """Some of a block's training rows, with the weights that the search gives them."""
         codes, given = block.codes[rows], None if block.weights is None else block.weights[rows]
         return Labelled(block.table.take(rows), codes, self.weighting.of(codes, given))
+
+
+def is_training(split: Split | GroupSplit, block: Block) -> NDArray[np.bool_]:
+    if isinstance(split, Split):
+        return split.is_training(block.codes, block.first_row)
+    assert block.groups is not None
+    return (block.codes >= 0) & ~is_among(block.groups, split.held_out)
+
+
+def count_skipped(block: Block) -> NDArray[np.int64]:
+    """The rows without a label, and the others without a group."""
+    ungrouped = 0 if block.ungrouped is None else block.ungrouped.sum()
+    return np.array([(block.codes < 0).sum() - ungrouped, ungrouped])
+
+
+def note_skipped(unlabelled: int, ungrouped: int, where: str = "") -> list[str]:
+    return [
+        f"skipped {count:,} row{'s' * (count > 1)}{where} without a {lack}"
+        for count, lack in ((unlabelled, "label"), (ungrouped, "group"))
+        if count
+    ]
 
 
 def even_share(n_rows: int, layout: Layout) -> range:
@@ -77,23 +102,27 @@ def take_census(
         blocks = list(portion(no_columns))
     codes = np.concatenate([block.codes for block in blocks])
     fraction = settings.test if isinstance(settings.test, float) else 0.0
-    split = find_split(codes, rows.start, len(classes), fraction, settings.seed, world.add)
-    is_training = np.concatenate([split.is_training(b.codes, b.first_row) for b in blocks])
+    split: Split | GroupSplit
+    if blocks[0].groups is None:
+        split = find_split(codes, rows.start, len(classes), fraction, settings.seed, world.add)
+    else:
+        split = _split_groups(blocks, fraction, settings.seed, world)
+    trains = np.concatenate([is_training(split, block) for block in blocks])
     given = [block.weights for block in blocks if block.weights is not None]
-    weights = np.concatenate(given)[is_training] if given else None
-    weighting = find_weighting(codes[is_training], weights, classes, settings.class_weight, world)
+    weights = np.concatenate(given)[trains] if given else None
+    weighting = find_weighting(codes[trains], weights, classes, settings.class_weight, world)
 
-    sizes = np.zeros(world.size + 1, np.int64)
-    sizes[[_place(layout), -1]] = is_training.sum(), (codes < 0).sum()
-    *n_training_by_place, n_unlabelled = world.add(sizes).tolist()
+    sizes = np.zeros(world.size + 2, np.int64)
+    sizes[_place(layout)], sizes[-2:] = trains.sum(), sum(map(count_skipped, blocks))
+    *n_training_by_place, n_unlabelled, n_ungrouped = world.add(sizes).tolist()
     n_training, n_before = sum(n_training_by_place), sum(n_training_by_place[: _place(layout)])
 
     def row_numbers(positions: Sequence[int]) -> list[int]:
         """Of these training rows. Each is looked up by the rank that has read its label."""
         asked = np.array(world.broadcast(world.gather(positions)))
-        mine = (asked > 0) & (asked >= n_before) & (asked < n_before + is_training.sum())
+        mine = (asked > 0) & (asked >= n_before) & (asked < n_before + trains.sum())
         found = np.zeros_like(asked)
-        found[mine] = rows.start + np.flatnonzero(is_training)[asked[mine] - n_before]
+        found[mine] = rows.start + np.flatnonzero(trains)[asked[mine] - n_before]
         return np.where(asked == n_training, dealer.n_rows, world.add(found))[world.rank].tolist()
 
     shard = training_rows_of(layout.shard, layout.shards, range(n_training))
@@ -104,7 +133,19 @@ def take_census(
             training_rows_of(layout.same_rows.rank, layout.same_rows.size, shard),
         )
     )
-    return Census(split, weighting, n_training, n_unlabelled, surveyed, tiled)
+    return Census(split, weighting, n_training, n_unlabelled, n_ungrouped, surveyed, tiled)
+
+
+def _split_groups(blocks: Sequence[Block], fraction: float, seed: int, world: Group) -> GroupSplit:
+    own = [count_cells(block.groups, block.codes) for block in blocks if block.groups is not None]
+    everyone, split = world.gather(merge_cells(own)), None
+    with world.together():
+        if world.is_root:
+            cells = merge_cells(everyone)
+            if len(np.unique(cells.codes)) < 2:
+                raise InputError("the rows that have a group must be of at least two classes")
+            split = find_group_split(cells, fraction, seed)
+    return world.broadcast(split)
 
 
 def _place(layout: Layout) -> int:

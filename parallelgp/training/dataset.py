@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.config import Settings
+from parallelgp.data.groups import is_among
 from parallelgp.data.labels import Label
 from parallelgp.data.schema import Schema, build_schema
 from parallelgp.data.sources import open_source
-from parallelgp.data.split import Split
+from parallelgp.data.split import GroupSplit, Split, draw_lots
 from parallelgp.data.summary import with_sampled_counts
 from parallelgp.errors import InputError, SharedInputError, suggestion
 from parallelgp.kernel.tiles import Tiles, empty_tiles, tile_count, write_rows
@@ -23,7 +24,15 @@ from parallelgp.model.model import Model, Score
 from parallelgp.parallel.group import Group
 from parallelgp.parallel.layout import Layout
 from parallelgp.parallel.nodes import find_nodes
-from parallelgp.training.census import Census, agree_on_classes, even_share, take_census
+from parallelgp.training.census import (
+    Census,
+    agree_on_classes,
+    count_skipped,
+    even_share,
+    is_training,
+    note_skipped,
+    take_census,
+)
 from parallelgp.training.examples import Examples
 from parallelgp.training.portions import Dealer, Portion
 from parallelgp.training.shards import choose_shards, tile_bytes, training_rows_of
@@ -48,7 +57,7 @@ class Dataset:
     problem: Problem
     portion: Portion
     """This rank's part of the table, in the user's units."""
-    split: Split
+    split: Split | GroupSplit
     test_portion: Portion | None
 
     def confusions(self, model: Model | None) -> Counts | None:
@@ -63,7 +72,7 @@ class Dataset:
                     codes, predicted = block.codes, model.class_indices(block.table)
                     training = np.zeros(len(codes), bool)
                     if portion is self.portion:
-                        training = self.split.is_training(codes, block.first_row)
+                        training = is_training(self.split, block)
                     for kind, chosen in enumerate((training, ~training & (codes >= 0))):
                         counts[kind] += confusion(codes[chosen], predicted[chosen], n_classes)
         counts = world.add(counts)
@@ -97,11 +106,16 @@ def prepare(load: Callable[[], Examples], settings: Settings, world: Group) -> D
 
     test_portion = None
     if isinstance(settings.test, str):
-        test_portion = _deal_test_file(Path(settings.test), description, layout)
+        path, split = Path(settings.test), census.split
+        test_portion, notes = _deal_test_file(path, examples, description, split, layout)
+        description = description._replace(notes=(*description.notes, *notes))
     rows = training_rows_of(layout.shard, layout.shards, range(n_training))
-    x, labels = _fill_tiles(dealer.deal(census.tiled.rows), rows, schema, census, layout)
+    tiled = dealer.deal(census.tiled.rows)
+    x, labels, lots = _fill_tiles(tiled, rows, schema, census, layout, settings.seed)
     class_weights = description.class_weights
-    problem = Problem(layout, schema, blank, class_weights, n_training, rows, x, labels, pilot)
+    problem = Problem(
+        layout, schema, blank, class_weights, n_training, rows, x, labels, pilot, lots
+    )
     return Dataset(description, problem, portion, census.split, test_portion)
 
 
@@ -140,8 +154,9 @@ def _describe(
     if not schema.features:
         raise InputError("; ".join(["no input column varies in the training rows", *schema.notes]))
     notes += schema.notes
-    if unlabelled := census.n_unlabelled:
-        notes.append(f"skipped {unlabelled:,} row{'s' * (unlabelled > 1)} without a label")
+    notes += note_skipped(census.n_unlabelled, census.n_ungrouped)
+    if isinstance(split := census.split, GroupSplit) and (held := len(split.held_out)):
+        notes.append(f"held out {held:,} of the {held + len(split.training):,} groups")
     scores = (Score(0.0),) * len(classes)
     description = Description(
         schema,
@@ -155,38 +170,65 @@ def _describe(
     return description, pilot
 
 
-def _deal_test_file(path: Path, description: Description, layout: Layout) -> Portion:
+def _deal_test_file(
+    path: Path,
+    training: Examples | None,
+    description: Description,
+    split: Split | GroupSplit,
+    layout: Layout,
+) -> tuple[Portion, list[str]]:
     """All of it is read once now, so that a bad cell does not wait for the end of the search."""
     world, schema, blank, examples = layout.world, description.schema, description.blank, None
+    notes = []
     with world.together():
-        if world.is_root:
-            examples = Examples(open_source(path), blank.columns, blank.target)
+        if training:
+            source = open_source(path)
+            name = training.groups if isinstance(training.groups, str) else None
+            groups = name if name in source.names else None
+            examples = Examples(source, blank.columns, blank.target, groups=groups)
+            if training.groups is not None and groups is None:
+                notes.append("the test file has no group column, so it may share training groups")
     dealer = Dealer(world, examples, blank.classes, schema.read)
     portion = dealer.deal(even_share(dealer.n_rows, layout))
-    n_known = np.zeros(1, np.int64)
+    counts = np.zeros(4, np.int64)
     with world.together():
         for block in portion(schema.read):
-            n_known += np.count_nonzero((block.codes >= 0) & (block.codes < len(blank.classes)))
-    if not world.add(n_known).any():
-        raise SharedInputError(f"no row of {path} has one of the training labels")
-    return portion
+            scored = block.codes >= 0
+            counts[0] += np.count_nonzero(scored & (block.codes < len(blank.classes)))
+            if isinstance(split, GroupSplit) and block.groups is not None:
+                counts[1] += np.count_nonzero(is_among(block.groups[scored], split.training))
+            counts[2:] += count_skipped(block)
+    n_known, n_shared, _, n_ungrouped = world.add(counts).tolist()
+    if not n_known:
+        also = " and a group" if n_ungrouped else ""
+        raise SharedInputError(f"no row of {path} has one of the training labels{also}")
+    if n_shared:
+        raise SharedInputError(
+            f"{path} shares groups with the training data, in {n_shared:,} of its rows; remove "
+            "those, or give --ignore for --group if each file numbers its own groups"
+        )
+    return portion, world.broadcast(notes) + note_skipped(0, n_ungrouped, " of the test file")
 
 
 def _fill_tiles(
-    portion: Portion, shard: range, schema: Schema, census: Census, layout: Layout
-) -> tuple[Tiles, Tiles]:
+    portion: Portion, shard: range, schema: Schema, census: Census, layout: Layout, seed: int
+) -> tuple[Tiles, Tiles, NDArray[np.uint16]]:
     """The node's one copy of the shard. Each of the ranks that share it writes its own chunks."""
     x, labels = (
         empty_tiles(tile_count(len(shard)), n_columns, layout.same_rows.shared_array)
         for n_columns in (len(schema.features), 2)
     )
+    lots = layout.same_rows.shared_array(len(shard) + 1, np.uint16)[:-1]  # a shard may be empty
     done = census.tiled.training.start - shard.start
     with layout.world.together():  # which is also the barrier before anyone reads the tiles
         for block in portion(schema.read):
-            training = np.flatnonzero(census.split.is_training(block.codes, block.first_row))
+            training = np.flatnonzero(is_training(census.split, block))
             if len(training):
                 rows = census.labelled(block, training)
                 write_rows(x, done, schema.encode(rows.table))
                 write_rows(labels, done, np.array([rows.codes, rows.weights], np.float32), 0)
+                groups = None if block.groups is None else block.groups[training]
+                drawn = draw_lots(block.first_row + training, groups, seed)
+                lots[done : done + len(training)] = drawn
                 done += len(training)
-    return x, labels
+    return x, labels, lots

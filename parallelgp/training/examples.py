@@ -5,18 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from parallelgp.config import Settings
+from parallelgp.data.groups import Keys, doubtful_names, group_keys
 from parallelgp.data.labels import Label, Labels, encode_labels, find_target, match_labels
 from parallelgp.data.names import list_briefly
 from parallelgp.data.sources import open_source
 from parallelgp.data.stored.source import StoredSource
 from parallelgp.data.table import Reader, Source, Table, Text
+from parallelgp.data.values import as_array, to_text
 from parallelgp.errors import InputError
 
 
@@ -28,12 +31,16 @@ class Block:
     table: Table
     codes: NDArray[np.int32]
     weights: NDArray[np.floating[Any]] | None
+    groups: Keys | None = None
+    ungrouped: NDArray[np.bool_] | None = None
+    """Labelled rows without a group. They could be anyone's, so their code is -1 too."""
 
     def part(self, rows: slice) -> Block:
         """`rows` count from the start of the whole table."""
         inside = slice(rows.start - self.first_row, rows.stop - self.first_row)
-        weights = None if self.weights is None else self.weights[inside]
-        return Block(rows.start, self.table.take(inside), self.codes[inside], weights)
+        optional: tuple[Any, ...] = self.weights, self.groups, self.ungrouped
+        parts = [each if each is None else each[inside] for each in optional]
+        return Block(rows.start, self.table.take(inside), self.codes[inside], *parts)
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,8 @@ class Examples:
     """None if they are still in the source's column `target`."""
     weights: NDArray[np.floating[Any]] | str | None = None
     """Or the name of their column."""
+    groups: ArrayLike | Text | str | None = None
+    """A number or text for each row, or the name of their column."""
 
     def __post_init__(self) -> None:
         if not self.inputs:
@@ -56,10 +65,30 @@ class Examples:
         else:
             known = {self.target: set(map(str, classes))}
             codes = match_labels(self.label_cells(rows, known), classes)
-        return Block(rows.start, read(self.source, rows), codes, self._weights(rows, codes))
+        keys = ungrouped = None
+        if (cells := self.group_cells(rows)) is not None:
+            keys, ungrouped = group_keys(cells), (cells.codes < 0) & (codes >= 0)
+            codes = np.where(ungrouped, -1, codes)
+        table, weights = read(self.source, rows), self._weights(rows, codes)
+        return Block(rows.start, table, codes, weights, keys, ungrouped)
 
     def label_cells(self, rows: slice, text: Collection[str] = ()) -> Text:
         return self.source.read([self.target], rows, text=text or [self.target]).texts[self.target]
+
+    def group_cells(self, rows: slice) -> Text | None:
+        if self.groups is None:
+            return None
+        if isinstance(name := self.groups, str):
+            return self.source.read([name], rows, text={name: self._doubtful_groups}).texts[name]
+        if isinstance(self.groups, Text):
+            return self.groups[rows]
+        if (values := as_array(self.groups)).shape != (self.source.n_rows,):
+            raise InputError("groups must have one value for each row")
+        return to_text(values[rows], "groups")
+
+    @cached_property
+    def _doubtful_groups(self) -> frozenset[str]:
+        return doubtful_names(self.source, str(self.groups))
 
     def _weights(self, rows: slice, codes: NDArray[np.int32]) -> NDArray[np.float64] | None:
         if self.weights is None:
@@ -84,14 +113,19 @@ def read_examples(path: Path, settings: Settings) -> Examples:
             "give --target"
         )
     target = find_target(source.names, settings.target)
-    weights = None
-    if settings.sample_weight is not None:
-        weights = find_target(source.names, settings.sample_weight)
-        if weights == target:
-            raise InputError(f"{target!r} cannot be both the labels and the weights; give --target")
-    not_inputs = {target, weights, *(find_target(source.names, name) for name in settings.ignore)}
+
+    def column_of(role: str, given: str | None) -> str | None:
+        name = None if given is None else find_target(source.names, given)
+        if name == target:
+            raise InputError(f"{target!r} cannot be both the labels and the {role}; give --target")
+        return name
+
+    weights = column_of("weights", settings.sample_weight)
+    groups = column_of("groups", settings.group)
+    ignored = (find_target(source.names, name) for name in settings.ignore)
+    not_inputs = {target, weights, groups, *ignored}
     inputs = tuple(name for name in source.names if name not in not_inputs)
     if source.on_disk:
-        return Examples(source, inputs, target, None, weights)
+        return Examples(source, inputs, target, None, weights, groups)
     labels = encode_labels(source.read([target], text=[target]).texts[target], target)
-    return Examples(source, inputs, target, labels, weights)
+    return Examples(source, inputs, target, labels, weights, groups)

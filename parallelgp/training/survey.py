@@ -12,7 +12,7 @@ from parallelgp.data.split import pilot_rows
 from parallelgp.data.summary import Summary, merge, summarise, without_words
 from parallelgp.data.table import Table, concatenate
 from parallelgp.methods.problem import Labelled
-from parallelgp.training.census import Census
+from parallelgp.training.census import Census, is_training
 from parallelgp.training.examples import Block
 from parallelgp.training.portions import Portion
 
@@ -30,7 +30,7 @@ def survey_portion(portion: Portion, inputs: Sequence[str], census: Census, seed
     summaries: list[Summary] = []
     pilots = []
     for block in portion(lambda source, rows: source.read(inputs, rows)):
-        training = np.flatnonzero(census.split.is_training(block.codes, block.first_row))
+        training = np.flatnonzero(is_training(census.split, block))
         summary = summarise(block.table.take(training), block.first_row + training)
         summaries = [merge([*summaries, summary])]
         first, last = wanted.searchsorted([done, done + len(training)])
@@ -68,4 +68,6 @@ def _fingerprint(block: Block) -> int:
     answers = Table({"label": block.codes.astype(np.float32)}, len(numbers))
     if block.weights is not None:
         answers.columns["weight"] = block.weights
+    if block.groups is not None:
+        answers.columns["group"] = (block.groups >> np.uint64(11)).astype(np.float64)  # exact
     return fingerprint(block.table, numbers) + fingerprint(answers, numbers)
