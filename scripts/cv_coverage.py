@@ -57,16 +57,12 @@ def one_table(case, seed):
         own, new = [], []
         for test in (folds == fold for folds in dealt for fold in range(FOLDS)):
             both = LEARNERS[name](x[~test], codes[~test], None, np.vstack([x[test], new_x]), 0)
-            parts = np.split(both, [test.sum()])
-            for sums, true, part in zip((own, new), (codes[test], new_codes), parts, strict=True):
-                sums.append(tally(true, part.argmax(axis=1), part))
+            held, fresh = np.split(both, [test.sum()])
+            own.append(tally(codes[test], held.argmax(axis=1), held, groups[test]))
+            new.append(tally(new_codes, fresh.argmax(axis=1), fresh))
         found.append(jackknife(own, 1))
         truths.append(scores(sum(new), 1))
-    rows = np.bincount(codes)
-    design, metrics = (
-        Intervals(FOLDS, REPEATS, rows, rows // case.rows_per_group, case.groups, 1),
-        list(truths[0]),
-    )
+    design, metrics = Intervals(FOLDS, REPEATS, np.bincount(codes), case.groups, 1), list(truths[0])
     intervals = [[design.of(m, each[m]) for m in metrics] for each in found]
     intervals.append([design.of_difference(m, found[0][m], found[1][m]) for m in metrics])
     first, second = (np.array(list(each.values())) for each in truths)

@@ -57,7 +57,7 @@ def run_fold(study: Study, settings: Settings, baselines: Sequence[str], number:
         predicted = np.where(answered, learnt.take(chosen, mode="clip"), -1)
         probabilities = np.zeros((test.n_rows, len(classes)))
         probabilities[:, learnt] = own_probabilities
-        return tally(codes[is_test], predicted, probabilities)
+        return tally(codes[is_test], predicted, probabilities, study.groups[is_test])
 
     tallies = {FORMULA: scored(model.class_indices(test), model.predict_proba(test))}
     if baselines:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from parallelgp.validation.plan import CONFIDENCE
-from parallelgp.validation.scores import Tally, sample_sizes, scores
+from parallelgp.validation.scores import Tally, design_effect, sample_sizes, scores
 
 
 class Interval(NamedTuple):
@@ -25,13 +25,16 @@ class Jackknife(NamedTuple):
 
     estimate: float
     without: NDArray[np.float64]
+    design_effect: float
 
 
 def jackknife(tallies: Sequence[Tally], positive: int | None) -> dict[str, Jackknife]:
     total = np.sum(tallies, axis=0)
     without = [scores(total - each, positive) for each in tallies]
     return {
-        metric: Jackknife(estimate, np.array([each[metric] for each in without]))
+        metric: Jackknife(
+            estimate, np.array([each[metric] for each in without]), design_effect(total)
+        )
         for metric, estimate in scores(total, positive).items()
     }
 
@@ -44,7 +47,6 @@ class Intervals:
         n_folds: int,
         repeats: int,
         rows_by_class: NDArray[Any],
-        groups_by_class: NDArray[Any],
         n_groups: int,
         positive: int | None,
     ) -> None:
@@ -52,8 +54,7 @@ class Intervals:
         # Nadeau and Bengio's factor, for the variance of the folds' jackknife pseudo-values.
         self._inflation = (1 / n_fits + 1 / (n_folds - 1)) * (n_fits - 1) ** 2
         self._t = float(stdtrit(min(n_fits, n_groups) - 1, (1 + CONFIDENCE) / 2))
-        self._rows = sample_sizes(rows_by_class, rows_by_class.sum(), positive)
-        self._groups = sample_sizes(groups_by_class, n_groups, positive)
+        self._rows = sample_sizes(rows_by_class, positive)
 
     def of(self, metric: str, found: Jackknife) -> Interval:
         estimate, variance = found.estimate, self._variance(found.without)
@@ -65,7 +66,7 @@ class Intervals:
         least, span = _least(metric), 1 - _least(metric)
         rate = (estimate - least) / span
         # Folds that agree, as at 100%, prove no more than the number of cases allows.
-        cases = self._rows[metric] if 0 < rate < 1 else self._groups[metric]
+        cases = self._rows[metric] / found.design_effect
         if variance and 0 < rate < 1:
             cases = min(cases, rate * (1 - rate) * span**2 / variance)
         low, high = (least + span * end for end in _wilson(rate, cases, self._t))
@@ -77,8 +78,8 @@ class Intervals:
             return Interval(math.nan, math.nan, math.nan)
         reach, span = self._t * self._variance(ours.without - theirs.without) ** 0.5, math.inf
         if metric != "log_loss":  # models that agree on every row may yet differ on rare ones
-            span = 1 - _least(metric)
-            reach = max(reach, span * _wilson(0, self._rows[metric], self._t)[1])
+            span, cases = 1 - _least(metric), self._rows[metric] / ours.design_effect
+            reach = max(reach, span * _wilson(0, cases, self._t)[1])
         return Interval(estimate, max(estimate - reach, -span), min(estimate + reach, span))
 
     def _variance(self, without: NDArray[np.float64]) -> float:

@@ -49,9 +49,7 @@ class Result:
 def summarise(study: Study, settings: Settings, outcomes: Sequence[Outcome]) -> Result:
     classes, codes, positive = study.labels.classes, study.labels.codes, study.positive
     by_class, repeats = np.bincount(codes[codes >= 0], None, len(classes)), len(study.folds)
-    intervals = Intervals(
-        study.n_folds, repeats, by_class, study.groups_by_class, study.n_groups, positive
-    )
+    intervals = Intervals(study.n_folds, repeats, by_class, study.n_groups, positive)
     tallies = {name: [each.tallies[name] for each in outcomes] for name in outcomes[0].tallies}
     found = {name: jackknife(each, positive) for name, each in tallies.items()}
     ours, total = found[FORMULA], np.sum(tallies[FORMULA], axis=0)

@@ -56,8 +56,9 @@ class Study:
     folds: NDArray[np.int16]
     """By repeat and row; -1 for a row that is skipped."""
     n_groups: int
-    """Without groups, each row counts as one, here and below."""
-    groups_by_class: NDArray[np.int64]
+    """Without groups, each row counts as one."""
+    groups: NDArray[np.intp]
+    """Each row's, by number."""
     notes: tuple[str, ...]
 
 
@@ -91,7 +92,8 @@ def design_study(examples: Examples, plan: Plan, seed: int) -> Study:
 
     labels, groups = Labels(classes, codes), examples.group_cells(everything)
     held = replace(examples, source=TableSource(table), weights=block.weights, groups=groups)
-    return Study(held, labels, positive, n_folds, np.array(folds), n_groups, by_class, tuple(notes))
+    numbers = np.unique(keys, return_inverse=True)[1]
+    return Study(held, labels, positive, n_folds, np.array(folds), n_groups, numbers, tuple(notes))
 
 
 def deal_folds(

@@ -9,15 +9,14 @@ from parallelgp.validation.study import deal_folds
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def folds_with(errors, rows=100):
+def folds_with(errors, rows=100, groups=None):
     true = np.arange(rows) % 2
     answers = [np.where(np.arange(rows) < count, 1 - true, true) for count in errors]
-    return jackknife([tally(true, each, np.eye(2)[each]) for each in answers], 1)
+    return jackknife([tally(true, each, np.eye(2)[each], groups) for each in answers], 1)
 
 
-def design(n_folds, repeats, by_class, groups=None):
-    by_class, groups = np.array(by_class), np.array(groups or by_class)
-    return Intervals(n_folds, repeats, by_class, groups, groups.sum(), 1)
+def design(n_folds, repeats, by_class):
+    return Intervals(n_folds, repeats, np.array(by_class), sum(by_class), 1)
 
 
 def test_a_difference_in_accuracy_gets_the_corrected_resampled_t_interval():
@@ -31,11 +30,11 @@ def test_a_difference_in_accuracy_gets_the_corrected_resampled_t_interval():
 
 
 def test_a_perfect_score_proves_only_what_its_rows_or_groups_can():
-    perfect = folds_with([0] * 5)["accuracy"]
-    for groups, cases in (None, 500), ([10, 10], 20):
+    for groups, cases in (None, 500), (np.arange(100) % 4, 20):
+        perfect = folds_with([0] * 5, groups=groups)["accuracy"]
         level = 2 * stats.norm.cdf(stats.t.ppf(0.975, 4)) - 1
         wilson = stats.binomtest(cases, cases).proportion_ci(level, "wilson")
-        found = design(5, 1, [250, 250], groups).of("accuracy", perfect)
+        found = design(5, 1, [250, 250]).of("accuracy", perfect)
         assert found == pytest.approx((1, wilson.low, 1))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as peer
 
-from parallelgp.validation.scores import scores, tally
+from parallelgp.validation.scores import design_effect, scores, tally
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -41,6 +41,13 @@ def test_auc_compares_rows_only_within_a_fold():
     true = np.array([0, 1])
     low, high = np.array([[0.9, 0.1], [0.8, 0.2]]), np.array([[0.2, 0.8], [0.1, 0.9]])
     assert scores(tally(true, true, low) + tally(true, true, high), 1)["auc"] == 1
+
+
+def test_copies_of_a_row_are_worth_one_row_if_they_are_a_group():
+    true, predicted = np.random.default_rng(0).integers(3, size=(2, 40)).repeat(7, axis=1)
+    given = true, predicted, np.eye(3)[predicted]
+    assert design_effect(tally(*given)) == pytest.approx(1)
+    assert design_effect(tally(*given, np.arange(40).repeat(7))) == pytest.approx(7)
 
 
 def test_an_abstention_is_an_error_for_either_class():
