@@ -5,10 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from parallelgp.estimators.classifier import GPClassifier
+    from parallelgp.estimators.transformer import GPTransformer
+    from parallelgp.expression.tracing import make_primitive
+    from parallelgp.methods.fitness import make_fitness
     from parallelgp.model.storage import load_model
 
-__all__ = ["GPClassifier", "load_model"]
-_HOMES = {"GPClassifier": "estimators.classifier", "load_model": "model.storage"}
+__all__ = ["GPClassifier", "GPTransformer", "load_model", "make_fitness", "make_primitive"]
+_HOMES = {
+    "GPClassifier": "estimators.classifier",
+    "GPTransformer": "estimators.transformer",
+    "load_model": "model.storage",
+    "make_fitness": "methods.fitness",
+    "make_primitive": "expression.tracing",
+}
 
 
 def __getattr__(name: str) -> Any:

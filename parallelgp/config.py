@@ -4,6 +4,7 @@ import math
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from itertools import accumulate, pairwise
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -60,7 +61,16 @@ def _names(value: Any) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, names)))
 
 
-def _some_names(value: Any) -> tuple[str, ...]:
+def _primitives(value: Any) -> tuple[str, ...]:
+    """Names and definitions, all as text. A comma inside parentheses separates nothing."""
+    if isinstance(value, str):
+        depths = accumulate((letter == "(") - (letter == ")") for letter in value)
+        cuts = [at for at, depth in enumerate(depths) if value[at] == "," and depth <= 0]
+        value = [value[start + 1 : end] for start, end in pairwise([-1, *cuts, len(value)])]
+    elif isinstance(value, list | tuple):
+        value = [getattr(each, "spelling", each) for each in value]
+        if any(map(callable, value)):
+            raise ValueError("a list in which each function has been through make_primitive")
     if not (names := _names(value)):
         raise ValueError("at least one name")
     return names
@@ -163,9 +173,9 @@ class Settings:
     max_nodes: int = _setting(15, _whole(1, 150), "N", "the most nodes in one term")
     primitives: tuple[str, ...] = _setting(
         ("add", "abs", "tanh", "mul", "min", "max", "hypot"),
-        _some_names,
+        _primitives,
         "NAMES",
-        "the operators that terms are built from",
+        "the operators that terms are built from: names, or definitions such as f(a,b)=a*abs(b)",
     )
     price: float | None = _setting(
         None,

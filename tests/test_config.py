@@ -13,6 +13,7 @@ from parallelgp.errors import InputError
         ("test", "0.1", 0.1),
         ("sample", "all", "all"),
         ("keep", "a, b c,", ("a", "b c")),
+        ("primitives", "add, f(a,b)=min(a,b)*2,abs", ("add", "f(a,b)=min(a,b)*2", "abs")),
         ("class_weight", "a=b=2, c=0.5", {"a=b": 2.0, "c": 0.5}),
     ],
 )

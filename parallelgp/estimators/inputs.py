@@ -44,7 +44,6 @@ def read_fit_inputs(
     check_limit("y", len(classes), "classes", MAX_CLASSES)
 
     estimator.classes_, estimator.n_features_in_ = classes, len(names)
-    vars(estimator).pop("feature_names_in_", None)
     is_named = names != tuple(f"x{position}" for position in range(len(names)))
     if is_named or all(isinstance(name, str) for name in getattr(X, "columns", [0])):
         estimator.feature_names_in_ = np.array(names, object)

@@ -7,6 +7,7 @@ import ast
 import math
 import operator
 from collections.abc import Callable, Mapping
+from reprlib import repr as brief
 from typing import Any
 
 PARAMETERS = ("a", "b", "c", "d")
@@ -50,7 +51,7 @@ def interpret(
                 operands
             ):
                 return apply(functions[name], operands)
-        raise ValueError(f"a formula cannot contain {ast.unparse(node)!r}")
+        raise ValueError(f"a formula cannot contain {brief(ast.unparse(node))}")
 
     def apply(function: Function, operands: list[ast.expr]) -> Function:
         if [getattr(operand, "id", None) for operand in operands] == list(parameters):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from parallelgp.expression.formula import PARAMETERS
+
 
 @dataclass(frozen=True)
 class Primitive:
@@ -16,6 +18,19 @@ class Primitive:
     """Whether arguments of ordinary size always give a finite result."""
     scaling: Literal["together", "separately"] | None = field(default=None, compare=False)
     """How a positive factor moves through it: f(ka, kb) = k f(a, b), or f(ka, b) = k f(a, b)."""
+
+    @property
+    def is_built_in(self) -> bool:
+        return PRIMITIVES.get(self.name) == self
+
+    @property
+    def spelling(self) -> str:
+        """How the setting `primitives` gives it: by its name, or else by its definition."""
+        call = f"{self.name}({', '.join(PARAMETERS[: self.arity])})"
+        return self.name if self.is_built_in else f"{call} = {self.formula}"
+
+    def __repr__(self) -> str:
+        return f"<primitive {self.spelling}>"
 
 
 PRIMITIVES = {
@@ -37,5 +52,9 @@ PRIMITIVES = {
         Primitive("sqrtabs", 1, "sqrt(abs(a))"),
         Primitive("tanh", 1, "tanh(a)"),
         Primitive("exp", 1, "exp(a)", total=False),
+        Primitive("sin", 1, "sin(a)"),
+        Primitive("cos", 1, "cos(a)"),
+        Primitive("log", 1, "log(a)", total=False),
+        Primitive("iflte", 4, "if_le(a, b, c, d)", scaling="together"),
     )
 }

@@ -10,9 +10,9 @@ from parallelgp.expression.evaluate import evaluate
 from parallelgp.expression.nodes import Call, Constant, Expression, Input, Leaf, Number, call, walk
 
 FAR_CENTRE = 30  # spreads from zero; a centre beyond it stays put, or rounding would swamp it
-_EVEN = {"abs", "square", "bump", "gauss", "hypot", "sqrtabs"}
+_EVEN = {"abs", "square", "bump", "gauss", "hypot", "sqrtabs", "cos"}
 _MIRRORED = {"add": "add", "sub": "sub", "min": "max", "max": "min"}
-_MIRRORED |= {"softsign": "softsign", "tanh": "tanh"}
+_MIRRORED |= {"softsign": "softsign", "tanh": "tanh", "sin": "sin"}
 
 
 def simplify_term(

@@ -46,10 +46,13 @@ class Grammar(NamedTuple):
     """By column: it holds only 0 and 1, and so will its leaves' centres."""
     anchors: NDArray[np.float32]
     """Rows of the data. A child's new leaves are all centred on one of them."""
+    arities: NDArray[np.int64] = ARITY
+    """By kind."""
 
 
+_INTEGERS = types.int64[::1]
 _GRAMMAR = types.NamedTuple(
-    (types.int64[::1], types.float64[::1], types.boolean[::1], types.float32[:, ::1]), Grammar
+    (_INTEGERS, types.float64[::1], types.boolean[::1], types.float32[:, ::1], _INTEGERS), Grammar
 )
 
 
@@ -86,10 +89,10 @@ def _draw_kind(grammar: Grammar, counter: Counter, least: int, most: int) -> int
     """A primitive whose arity is from `least` to `most`, or LEAF if there is none."""
     fitting = 0
     for kind in grammar.kinds:
-        fitting += least <= ARITY[kind] <= most
+        fitting += least <= grammar.arities[kind] <= most
     skip = below(counter, fitting)
     for kind in grammar.kinds:
-        skip -= least <= ARITY[kind] <= most
+        skip -= least <= grammar.arities[kind] <= most
         if skip < 0:
             return kind
     return LEAF
@@ -100,21 +103,30 @@ def _grow(grammar: Grammar, anchor: int, counter: Counter, budget: int, out: Tre
     """Write a random tree of at most `budget` nodes, and return its length."""
     end = pending = 0  # `pending` subtrees still wait for a parent
     can_join = _draw_kind(grammar, counter, np.int64(2), np.int64(2)) != LEAF
+    has_wide = False
+    for kind in grammar.kinds:
+        has_wide |= grammar.arities[kind] > 2
     while True:
         # Joining the pending subtrees takes pending - 1 nodes; the rest is spare.
         spare = budget - end - (pending - 1)
-        unary_fits = spare > 0 and (end == 0 or ARITY[out[end - 1]["kind"]] != 1)
-        kind = _draw_kind(grammar, counter, np.int64(1 if unary_fits else 2), min(pending, 2))
+        unary_fits = spare > 0 and (end == 0 or grammar.arities[out[end - 1]["kind"]] != 1)
+        # Three subtrees are seldom pending, so new leaves make up the arguments of wide calls.
+        most = budget - end + pending - 1 if has_wide else pending
+        kind = _draw_kind(grammar, counter, np.int64(1 if unary_fits else 2), most)
         wants_leaf = pending == 0 or (spare >= 2 and can_join and uniform(counter) < 0.5)
         if wants_leaf or (kind == LEAF and spare >= 2 and can_join):
             _set_leaf(grammar, anchor, counter, out[end])
         elif kind == LEAF:
             return end
         else:
-            span = 1 + out[end - 1]["span"]
-            span += out[end - span]["span"] if ARITY[kind] == 2 else 0
+            while pending < grammar.arities[kind]:
+                _set_leaf(grammar, anchor, counter, out[end])
+                end, pending = end + 1, pending + 1
+            span = 1
+            for _ in range(grammar.arities[kind]):
+                span += out[end - span]["span"]
             _set_call(out[end], kind, span)
-        pending += 1 - ARITY[out[end]["kind"]]
+        pending += 1 - grammar.arities[out[end]["kind"]]
         end += 1
 
 
@@ -166,7 +178,7 @@ def _mutate_in_place(
             at -= 1
         _nudge(grammar, counter, log_uniform(counter, 0.02, 1.0), child[at])
     elif child[at]["kind"] >= CALL:
-        arity = ARITY[child[at]["kind"]]
+        arity = grammar.arities[child[at]["kind"]]
         child[at]["kind"] = _draw_kind(grammar, counter, arity, arity)
     elif child[at]["kind"] == LEAF and uniform(counter) < 0.3:
         child[at]["centre"] = grammar.anchors[anchor, child[at]["column"]]
@@ -179,14 +191,18 @@ def _wrap(
     grammar: Grammar, anchor: int, counter: Counter, tree: Trees, cut: int, room: int, out: Trees
 ) -> int:
     """Write the subtree at `cut` under a new call if that fits in `room`, and return the length."""
-    end = _copy(tree, cut + 1 - tree[cut]["span"], cut + 1, out, np.int64(0))
-    kind = _draw_kind(grammar, counter, 1 + (ARITY[tree[cut]["kind"]] == 1), room - end)
+    span = tree[cut]["span"]
+    kind = _draw_kind(grammar, counter, 1 + (grammar.arities[tree[cut]["kind"]] == 1), room - span)
+    arity = grammar.arities[kind]
+    place = below(counter, arity) if arity > 2 else 0
+    for leaf in range(place):
+        _set_leaf(grammar, anchor, counter, out[leaf])
+    end = _copy(tree, cut + 1 - span, cut + 1, out, place)
     if kind == LEAF:
         return end
-    if ARITY[kind] == 2:
-        end += _grow(
-            grammar, anchor, counter, min(room - end - 1, 1 + below(counter, 2)), out[end:]
-        )
+    for argument in range(place + 1, arity):
+        budget = min(room - end - (arity - argument), 1 + below(counter, 2))
+        end += _grow(grammar, anchor, counter, budget, out[end:])
     _set_call(out[end], kind, end + 1)
     return end + 1
 
@@ -247,7 +263,8 @@ def _breed(
             while tree[cut]["kind"] < CALL:
                 cut += 1
             donor, graft = tree, cut - 1
-            if ARITY[tree[cut]["kind"]] == 2 and uniform(counter) < 0.5:
+            arity = grammar.arities[tree[cut]["kind"]]
+            for _ in range(arity - 1 - below(counter, arity)):
                 graft -= tree[graft]["span"]
         else:
             _copy(tree, np.int64(0), size, child, np.int64(0))

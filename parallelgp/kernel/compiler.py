@@ -13,6 +13,7 @@ from typing import Any
 
 import numba
 from numba.core.codegen import get_host_cpu_features
+from numba.core.compiler_lock import global_compiler_lock
 
 from parallelgp.expression import formula, primitives
 
@@ -25,20 +26,27 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 def compiled(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile now, for exactly these types. The function may call its own file and the kernel."""
+    return functools.partial(_cached, numba.njit(result(*parameters), cache=True, **_OPTIONS))
 
-    def decorate(function: Callable[..., Any]) -> Any:
-        load_or_compile = numba.njit(result(*parameters), cache=True, **_OPTIONS)
-        folder = cache_root() / _digest(inspect.getfile(function))
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            return load_or_compile(function)
-        except (EOFError, pickle.UnpicklingError):  # a crash or a full disk cut a file short
-            shutil.rmtree(folder, ignore_errors=True)
-            return load_or_compile(function)
-        finally:
-            numba.config.CACHE_DIR = users_folder
 
-    return decorate
+def c_function(function: Callable[..., Any], signature: Any, variant: str) -> Any:
+    """Code to call by its `address`. `variant` names all else that the code depends on."""
+    name = hashlib.sha256(variant.encode()).hexdigest()[:20]
+    function.__qualname__ += f"_{name}"  # Numba names the cache files and the symbols after it
+    return _cached(numba.cfunc(signature, cache=True, **_OPTIONS), function)
+
+
+@global_compiler_lock  # the cache folder is a global setting
+def _cached(load_or_compile: Callable[..., Any], function: Callable[..., Any]) -> Any:
+    folder = cache_root() / _digest(inspect.getfile(function))
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        return load_or_compile(function)
+    except (EOFError, pickle.UnpicklingError):  # a crash or a full disk cut a file short
+        shutil.rmtree(folder, ignore_errors=True)
+        return load_or_compile(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
 
 
 def subroutine(function: Callable[..., Any]) -> Any:

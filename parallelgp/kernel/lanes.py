@@ -168,20 +168,25 @@ def loop(code: ir.IRBuilder, count: ir.Value) -> Iterator[ir.Value]:
 def emitted(write: Callable[..., None]) -> Any:
     """Make `write(code, ...)` callable from compiled code, which leaves `code` out.
 
-    Arrays arrive as `Memory`, and integers as LLVM values.
+    Arrays and pointers arrive as `Memory`, integers as LLVM values, and constant text as it is.
     """
 
     def lower(context: Any, code: ir.IRBuilder, signature: Any, values: Any) -> None:
         def unwrap(kind: Any, value: ir.Value) -> Any:
             if isinstance(kind, types.Array):
                 return Memory(code, context.make_array(kind)(context, code, value).data)
+            if isinstance(kind, types.CPointer):
+                return Memory(code, value)
+            if isinstance(kind, types.StringLiteral):
+                return kind.literal_value
             return context.cast(code, value, kind, types.int64)
 
         write(code, *map(unwrap, signature.args, values))
 
     @functools.wraps(write)
     def typer(_: Any, *kinds: Any) -> Any:
-        return types.void(*map(types.unliteral, kinds)), lower
+        plain = (k if isinstance(k, types.StringLiteral) else types.unliteral(k) for k in kinds)
+        return types.void(*plain), lower
 
     typer.__signature__ = inspect.signature(write)  # type: ignore[attr-defined]
-    return intrinsic(typer)
+    return intrinsic(prefer_literal=True)(typer)

@@ -17,20 +17,24 @@ from parallelgp.kernel.sums import (
 )
 from parallelgp.kernel.tiles import TILES, TILES_PER_CHUNK, WIDTH, Tiles, empty_tiles
 from parallelgp.kernel.trees import Trees
+from parallelgp.kernel.vocabulary import BUILT_IN, Vocabulary
 
 # A tree runs on this many tiles at a go: enough for the CPU to learn its branches, yet few enough
 # to stay in cache for the next tree. It changes the speed, never a result.
 BLOCK = 6 * TILES_PER_CHUNK
 
 
-def tree_values(trees: Trees, x: Tiles) -> Tiles:
+def tree_values(trees: Trees, x: Tiles, vocabulary: Vocabulary = BUILT_IN) -> Tiles:
     """A column for each tree."""
     out = empty_tiles(len(x), len(trees))
-    _values(*assemble(trees, x.shape[1]), x, _stack(trees), out)
+    programs, starts = assemble(trees, x.shape[1], vocabulary.arities)
+    _values(vocabulary.interpreter, programs, starts, x, _stack(trees), out)
     return out
 
 
-def tree_sums(trees: Trees, x: Tiles, targets: Tiles, n_squared: int) -> Parts:
+def tree_sums(
+    trees: Trees, x: Tiles, targets: Tiles, n_squared: int, vocabulary: Vocabulary = BUILT_IN
+) -> Parts:
     """For each tree f, the sums of f * t for every target t, then of f * f * t for the first few.
 
     The values never leave the cache. `x` starts on a chunk; `targets` are padded with zeros.
@@ -39,29 +43,35 @@ def tree_sums(trees: Trees, x: Tiles, targets: Tiles, n_squared: int) -> Parts:
         raise ValueError("the targets do not match the rows")
     parts = zero_parts(len(trees), targets.shape[1] + n_squared)
     values = empty_tiles(min(len(x), BLOCK), GROUP)
-    programs, starts = assemble(trees, x.shape[1])
-    _sums(programs, starts, x, _stack(trees), targets, values, parts)
+    programs, starts = assemble(trees, x.shape[1], vocabulary.arities)
+    _sums(vocabulary.interpreter, programs, starts, x, _stack(trees), targets, values, parts)
     return parts[: len(trees)]
 
 
 def _stack(trees: Trees) -> Tiles:
-    return empty_tiles(1, trees.shape[1] // 2 + 1)
+    return empty_tiles(1, trees.shape[1])
 
 
 @subroutine
-def _run(program: Any, x: Tiles, stack: Tiles, out: Tiles, column: int) -> None:
-    run_program(program, x, len(x), x.shape[1] * WIDTH, stack, out[0, column], out.shape[1] * WIDTH)
+def _run(interpreter: int, program: Any, x: Tiles, stack: Tiles, out: Tiles, column: int) -> None:
+    stride, out_stride = x.shape[1] * WIDTH, out.shape[1] * WIDTH
+    run_program(interpreter, program, x, len(x), stride, stack, out[0, column], out_stride)
 
 
-@compiled(types.void, PROGRAMS, STARTS, TILES, TILES, TILES)
-def _values(programs: Any, starts: Any, x: Tiles, stack: Tiles, out: Tiles) -> None:
+@compiled(types.void, types.int64, PROGRAMS, STARTS, TILES, TILES, TILES)
+def _values(
+    interpreter: int, programs: Any, starts: Any, x: Tiles, stack: Tiles, out: Tiles
+) -> None:
     for tile in range(0, len(x), BLOCK):
         for tree in range(len(starts)):
-            _run(programs[starts[tree]], x[tile : tile + BLOCK], stack, out[tile:], tree)
+            _run(
+                interpreter, programs[starts[tree]], x[tile : tile + BLOCK], stack, out[tile:], tree
+            )
 
 
-@compiled(types.void, PROGRAMS, STARTS, TILES, TILES, TILES, TILES, PARTS)
+@compiled(types.void, types.int64, PROGRAMS, STARTS, TILES, TILES, TILES, TILES, PARTS)
 def _sums(
+    interpreter: int,
     programs: Any,
     starts: Any,
     x: Tiles,
@@ -77,7 +87,7 @@ def _sums(
         rows = x[start : start + BLOCK]
         for first in range(0, len(starts), GROUP):
             for tree in range(first, min(first + GROUP, len(starts))):
-                _run(programs[starts[tree]], rows, stack, values, tree - first)
+                _run(interpreter, programs[starts[tree]], rows, stack, values, tree - first)
             for tile in range(0, len(rows), TILES_PER_CHUNK):
                 chunk, out = targets[start + tile : start + tile + TILES_PER_CHUNK], parts[first:]
                 add_products(values[tile:], zero, chunk, n_targets, out, zero)

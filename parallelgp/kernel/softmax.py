@@ -8,7 +8,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from parallelgp.kernel.compiler import compiled
-from parallelgp.kernel.functions import exp, log, maximum
+from parallelgp.kernel.functions import exp, maximum, plain_log
 from parallelgp.kernel.lanes import Lanes, Memory, Variable, emitted, loop
 from parallelgp.kernel.tiles import TILES, Tiles, empty_tiles
 
@@ -77,7 +77,7 @@ def _derivatives(
         curvatures.column(k).store(weight * maximum(p - p * p, _LEAST_CURVATURE * abs(error)))
         misfit.set(misfit.get() + abs(error))
     extras = residuals.column(n_scores).column(-LOSS)
-    loss = log(whole.get()) + (best.get() - own.get())
+    loss = plain_log(whole.get()) + (best.get() - own.get())
     extras.column(LOSS).store(weight * loss)
     extras.column(ERROR).store(loss.where(">", 0.693, weight, 0))
     extras.column(MISFIT).store(weight * misfit.get())

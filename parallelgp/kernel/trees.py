@@ -8,12 +8,13 @@ from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.kernel.compiler import subroutine
 
 # A node's kind. UNUSED pads a tree to the population's width; primitive p has kind CALL + p.
+# A `Vocabulary` numbers the user's own primitives on from there.
 UNUSED, LEAF, CONSTANT, CALL = range(4)
 KINDS = {name: CALL + index for index, name in enumerate(PRIMITIVES)}
 ARITY = np.array([0] * CALL + [primitive.arity for primitive in PRIMITIVES.values()])
 
 # A leaf is scale * (column - centre), and a constant is its scale. `span` counts the nodes of the
-# subtree that ends here, so a call's last argument ends just before it, its first a span sooner.
+# subtree that ends here, so a call's last argument ends just before it, each other a span sooner.
 NODE = np.dtype(
     [("kind", "i2"), ("span", "i2"), ("column", "i4"), ("scale", "f4"), ("centre", "f4")]
 )

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from parallelgp.data.schema import Feature
-from parallelgp.expression.nodes import Constant, Expression, Leaf, call
-from parallelgp.kernel.trees import ARITY, CALL, CONSTANT, KINDS, LEAF, Trees
+from parallelgp.expression.nodes import Call, Constant, Expression, Leaf
+from parallelgp.kernel.trees import CALL, CONSTANT, LEAF, Trees
+from parallelgp.kernel.vocabulary import Vocabulary
 
-_NAMES = {kind: name for name, kind in KINDS.items()}
 
-
-def to_expression(tree: Trees, features: Sequence[Feature]) -> Expression:
+def to_expression(tree: Trees, features: Sequence[Feature], vocabulary: Vocabulary) -> Expression:
     stack: list[Expression] = []
     for kind, _, column, scale, centre in tree.tolist():
         if kind == LEAF:
@@ -19,5 +18,6 @@ def to_expression(tree: Trees, features: Sequence[Feature]) -> Expression:
         elif kind == CONSTANT:
             stack.append(Constant(scale))
         elif kind >= CALL:
-            stack[-ARITY[kind] :] = [call(_NAMES[kind], *stack[-ARITY[kind] :])]
+            primitive = vocabulary.by_kind[kind]
+            stack[-primitive.arity :] = [Call(primitive, tuple(stack[-primitive.arity :]))]
     return stack[0]

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from parallelgp.data.labels import Label
 from parallelgp.errors import InputError
+from parallelgp.expression.definitions import MAX_OWN, define
 from parallelgp.expression.nodes import (
     Call,
     Constant,
@@ -19,9 +20,9 @@ from parallelgp.expression.nodes import (
     Leaf,
     Missing,
     Number,
-    call,
 )
-from parallelgp.expression.primitives import PRIMITIVES
+from parallelgp.expression.primitives import PRIMITIVES, Primitive
+from parallelgp.expression.printing import primitives_in
 from parallelgp.files import MODEL_FILE
 from parallelgp.model.model import Model, Score
 from parallelgp.model.rule import RULE
@@ -31,11 +32,16 @@ VERSION = 1
 MAX_BYTES = 32 << 20
 MAX_DEPTH = 200
 
+_DEFINITION: dict[str, type[Any]] = {"name": str, "arity": int, "formula": str}
+
 T = TypeVar("T")
 
 
 def model_bytes(model: Model) -> bytes:
     """The same model always gives the same bytes."""
+    own = [primitive for primitive in primitives_in(model.terms) if not primitive.is_built_in]
+    _require_distinct("primitive", [primitive.name for primitive in own])
+    definitions = [{key: getattr(primitive, key) for key in _DEFINITION} for primitive in own]
     fields = {
         "format": _json(FORMAT),
         "version": _json(VERSION),
@@ -44,6 +50,7 @@ def model_bytes(model: Model) -> bytes:
         "columns": _json(model.columns),
         "text_columns": _json(sorted(model.text_columns)),
         "rule": _json(RULE),
+        **({"primitives": _json_lines(definitions)} if own else {}),
         "terms": _json_lines(map(_stored_expression, model.terms)),
         "scores": _json_lines(map(_stored_score, model.scores)),
     }
@@ -122,6 +129,7 @@ def _model(stored: Any) -> Model:
         advice = "; upgrade parallelgp" if version > VERSION else ""
         raise ValueError(f"its format is version {brief(version)}, not {VERSION}{advice}")
     lists = ("classes", "columns", "text_columns", "terms", "scores")
+    primitives = _primitives(_typed(stored.pop("primitives", []), list, "primitives"))
     _require_keys(stored, "the file", ("format", "version", "target", "rule", *lists))
     classes, columns, text_columns, terms, scores = (_typed(stored[k], list, k) for k in lists)
     if stored["rule"] != RULE:
@@ -133,9 +141,24 @@ def _model(stored: Any) -> Model:
         target=_text(stored["target"], "the target"),
         columns=tuple(columns),
         text_columns=frozenset(_text(name, "a text column's name") for name in text_columns),
-        terms=tuple(_expression(term, depth=1) for term in terms),
+        terms=tuple(_expression(term, primitives, depth=1) for term in terms),
         scores=tuple(map(_score, scores)),
     )
+
+
+def _primitives(definitions: list[Any]) -> dict[str, Primitive]:
+    """The table's, and those that the file defines."""
+    if len(definitions) > MAX_OWN:
+        raise ValueError(f"it defines more than {MAX_OWN} primitives")
+    own = []
+    for stored in definitions:
+        _require_keys(_typed(stored, dict, "a primitive"), "a primitive", _DEFINITION)
+        parts = {
+            k: _typed(stored[k], kind, f"a primitive's {k}") for k, kind in _DEFINITION.items()
+        }
+        own.append(define(**parts))
+    _require_distinct("primitive", [primitive.name for primitive in own])
+    return PRIMITIVES | {primitive.name: primitive for primitive in own}
 
 
 def _score(stored: Any) -> Score:
@@ -148,7 +171,7 @@ def _score(stored: Any) -> Score:
     return Score(_number(stored["bias"], "a bias"), tuple(weights))
 
 
-def _expression(stored: Any, depth: int) -> Expression:
+def _expression(stored: Any, primitives: dict[str, Primitive], depth: int) -> Expression:
     if depth > MAX_DEPTH:
         raise RecursionError
     if isinstance(stored, dict):
@@ -156,11 +179,12 @@ def _expression(stored: Any, depth: int) -> Expression:
     if not isinstance(stored, list):
         return Constant(_number(stored, "a constant"))
     name, *arguments = stored or [None]
-    if not isinstance(name, str) or name not in PRIMITIVES:
+    if not isinstance(name, str) or name not in primitives:
         raise ValueError(f"unknown primitive {brief(name)}")
-    if len(arguments) != (arity := PRIMITIVES[name].arity):
+    if len(arguments) != (arity := primitives[name].arity):
         raise ValueError(f"{name} takes {arity} argument{'s' * (arity != 1)}, not {len(arguments)}")
-    return call(name, *[_expression(argument, depth + 1) for argument in arguments])
+    parts = [_expression(argument, primitives, depth + 1) for argument in arguments]
+    return Call(primitives[name], tuple(parts))
 
 
 def _leaf(stored: dict[str, Any]) -> Leaf:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from parallelgp.errors import InputError, SharedInputError
+from parallelgp.errors import FAILED, InputError, SharedInputError
 from parallelgp.parallel.meter import COMMUNICATING, METER, WAITING
 
 T = TypeVar("T")
@@ -47,10 +48,42 @@ def _pickled(value: Any) -> NDArray[np.uint8]:
 class Group:
     """Every method but `send`, `receive` and `pass_on` must be called by all of its ranks."""
 
-    def __init__(self, communicator: Any = None) -> None:
+    def __init__(self, communicator: Any = None, parent: Group | None = None) -> None:
         self._comm = communicator
+        # All that MPI has allocated for a group and those made from it, in order.
+        self._communicators: list[Any] = parent._communicators if parent else []
+        self._windows: list[Any] = parent._windows if parent else []
+        self._communicators += [communicator] if parent else []
         self.rank: int = communicator.rank if communicator else 0
         self.size: int = communicator.size if communicator else 1
+
+    @classmethod
+    @contextmanager
+    def borrowed(cls, communicator: Any) -> Iterator[Group]:
+        """The ranks of a caller's mpi4py communicator, or this process alone if it is None.
+
+        Our messages keep apart from the caller's, and all is freed at the end. An error that the
+        other ranks do not know of ends the job.
+        """
+        if communicator is None:
+            yield cls()
+            return
+        if not (hasattr(communicator, "Is_inter") and communicator) or communicator.Is_inter():
+            raise InputError("comm must be an mpi4py intracommunicator that this rank belongs to")
+        cls(communicator).barrier()
+        group = cls(communicator.Dup(), cls())
+        try:
+            yield group
+        except BaseException as error:
+            if group.size > 1 and not isinstance(error, SharedInputError):
+                traceback.print_exc()
+                group.abort(FAILED)
+            group._windows.clear()  # the traceback still has arrays in them
+            raise
+        finally:
+            group.barrier()
+            for handle in (*group._windows, *group._communicators):
+                handle.Free()
 
     @property
     def is_root(self) -> bool:
@@ -61,7 +94,7 @@ class Group:
         if self.size == 1:
             return self
         self.barrier()
-        return Group(self._comm.Split(colour, self.rank))
+        return Group(self._comm.Split(colour, self.rank), self)
 
     def on_this_node(self) -> Group:
         if self.size == 1:
@@ -69,7 +102,7 @@ class Group:
         from mpi4py import MPI
 
         self.barrier()
-        return Group(self._comm.Split_type(MPI.COMM_TYPE_SHARED, self.rank))
+        return Group(self._comm.Split_type(MPI.COMM_TYPE_SHARED, self.rank), self)
 
     def barrier(self) -> None:
         if self.size > 1:
@@ -95,6 +128,18 @@ class Group:
         for piece in _pieces(data):
             self._collective(self._comm.Ibcast, piece)
         return value if self.is_root else pickle.loads(data.data)  # type: ignore[return-value]
+
+    def broadcast_code(self, value: T | None) -> T:
+        """The root's value, which may hold lambdas, or functions that only the root has."""
+        if self.size == 1:
+            return value  # type: ignore[return-value]
+        import cloudpickle
+
+        with self.together(Exception):
+            data = cloudpickle.dumps(value)
+        data = self.broadcast(data)
+        with self.together(Exception):
+            return value if self.is_root else pickle.loads(data)  # type: ignore[return-value]
 
     def gather(self, value: T) -> list[T]:
         """Everyone's values in rank order on the root, collected up a binary tree; elsewhere []."""
@@ -151,7 +196,7 @@ class Group:
         return arrivals
 
     def shared_array(self, count: int, dtype: Any) -> NDArray[Any]:
-        """Memory that this node's ranks all see, until the process ends."""
+        """Memory that this node's ranks all see, until the process ends or its loan does."""
         if self.size == 1:
             return np.empty(count, dtype)
         from mpi4py import MPI
@@ -159,11 +204,12 @@ class Group:
         self.barrier()
         n_bytes = count * np.dtype(dtype).itemsize
         window = MPI.Win.Allocate_shared(n_bytes if self.is_root else 0, comm=self._comm)
+        self._windows.append(window)
         memory: Any = window.Shared_query(0)[0]
         return np.frombuffer(memory, dtype, count)
 
     @contextmanager
-    def together(self) -> Iterator[None]:
+    def together(self, kind: type[Exception] = InputError) -> Iterator[None]:
         """Bad input that any rank meets in this block is raised on all. No messages inside it."""
         if self.size == 1:
             yield
@@ -171,8 +217,8 @@ class Group:
         complaint = None
         try:
             yield
-        except InputError as error:
-            complaint = str(error)
+        except kind as error:
+            complaint = str(error) or repr(error)
         if complaint := self.broadcast(next(filter(None, self.gather(complaint)), None)):
             raise SharedInputError(complaint)
 

@@ -4,9 +4,9 @@ import time
 
 from parallelgp.config import Settings
 from parallelgp.engine.search import Search, State
-from parallelgp.errors import SharedInputError, suggestion
-from parallelgp.expression.primitives import PRIMITIVES
+from parallelgp.expression.definitions import choose_primitives
 from parallelgp.methods import load_method, make_method
+from parallelgp.methods.fitness import Fitness
 from parallelgp.model.front import Front
 from parallelgp.model.model import Model
 from parallelgp.training.dataset import Dataset
@@ -15,18 +15,21 @@ from parallelgp.training.dataset import Dataset
 class Trainer:
     """Every rank makes one, together."""
 
-    def __init__(self, dataset: Dataset, settings: Settings, saved: State | None = None) -> None:
-        for name in settings.primitives:
-            if name not in PRIMITIVES:
-                raise SharedInputError(
-                    f"there is no primitive {name!r}; {suggestion(name, PRIMITIVES)}"
-                )
+    def __init__(
+        self,
+        dataset: Dataset,
+        settings: Settings,
+        saved: State | None = None,
+        fitness: Fitness | None = None,
+    ) -> None:
         layout = dataset.problem.layout
+        with layout.world.together():
+            primitives = choose_primitives(settings.primitives)
         with layout.node.root_first():  # one rank compiles, and the others load its cache
-            load_method(settings.method)
+            vocabulary = load_method(settings.method, primitives)
         layout.world.barrier()
         self.began = time.monotonic()
-        self.method = make_method(dataset.problem, settings)
+        self.method = make_method(dataset.problem, settings, vocabulary, fitness)
         self.search = Search(self.method, settings, layout, saved)
 
     def model(self) -> Model:

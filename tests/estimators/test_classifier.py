@@ -1,3 +1,4 @@
+import html
 import pickle
 
 import numpy as np
@@ -5,9 +6,12 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from parallelgp import GPClassifier, load_model
+from parallelgp import GPClassifier, GPTransformer, load_model, make_primitive
 from tests.commands import mixed_columns, model_of, train, write_csv
 
 X = np.random.default_rng(0).normal(size=(120, 2))
@@ -20,7 +24,9 @@ def quick(**parameters):
 
 
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
-@parametrize_with_checks([quick()], expected_failed_checks=lambda _: UNMET)
+@parametrize_with_checks(
+    [quick(), GPTransformer(generations=3, population=20)], expected_failed_checks=lambda _: UNMET
+)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
@@ -65,9 +71,34 @@ def test_missing_and_mixed_labels_are_refused(y):
 
 
 def test_a_pickle_predicts_the_same():
-    fitted = quick(n_jobs=2).fit(X, SIDE)
+    primitives = [make_primitive("cube", lambda a: a**3)]
+    fitted = quick(n_jobs=2, primitives=primitives, fitness=lambda y, p: p[y == 1, 1].sum())
+    fitted.fit(X, SIDE)
     copy = pickle.loads(pickle.dumps(fitted))
     assert np.array_equal(copy.predict_proba(X), fitted.predict_proba(X))
+    assert copy.fit(X, SIDE).model_ == fitted.model_
+
+
+def test_a_grid_search_over_own_primitives_in_other_processes():
+    useless, product = (make_primitive("f", f) for f in (lambda a, b: a + b, lambda a, b: a * b))
+    classifier = GPClassifier(
+        generations=12, population=30, fitness=lambda y, p: p[y == 1, 1].sum() - p[y == 0, 1].sum()
+    )
+    grid = {"gpclassifier__primitives": [[useless], [product]]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), classifier), grid, n_jobs=2, cv=2)
+    rows = np.random.default_rng(1).normal(size=(400, 2))
+    poor, good = search.fit(rows, rows.prod(axis=1) > 0).cv_results_["mean_test_score"]
+    assert poor < 0.7 < 0.85 < good
+
+
+def test_a_notebook_shows_the_formula_as_text():
+    classifier, name = quick(), "</pre><script>alert(1)</script>"
+    assert "score(" not in classifier._repr_html_() + str(classifier)
+    classifier.fit(pd.DataFrame({name: X[:, 0]}), np.array(["<b>", "a&b"])[SIDE])
+    shown = classifier._repr_mimebundle_()
+    assert name in str(classifier) == str(classifier.model_) in shown["text/plain"]
+    assert html.escape(str(classifier)) in shown["text/html"]
+    assert "<script>alert" not in shown["text/html"]
 
 
 @pytest.mark.parametrize("keep", [None, ["x1"]])

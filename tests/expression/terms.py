@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from parallelgp.expression.nodes import Call, Constant, Equals, Leaf, Number, call
 from parallelgp.expression.primitives import PRIMITIVES
-from tests.model.test_agreement import NAIVE_PRIMITIVES
+from tests.kernel.naive import NAIVE_PRIMITIVES
 
 A, B, FAR, RED = Number("a", 0.0), Number("b", 0.0), Number("far", 0.0), Equals("colour", "red")
 _NORMAL = np.random.default_rng(0).normal(size=(4, 40))

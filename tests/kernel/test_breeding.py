@@ -5,18 +5,21 @@ from hypothesis import strategies as st
 
 from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.kernel.breeding import Grammar, breed, random_trees
-from parallelgp.kernel.trees import CONSTANT, KINDS, LEAF, UNUSED
+from parallelgp.kernel.trees import ARITY, CONSTANT, LEAF, UNUSED
+from parallelgp.kernel.trees import KINDS as TABLE_KINDS
 from tests.kernel.naive import flat, random_tree
 from tests.model.examples import PROPERTY
 
 ANCHORS = np.array([[0.5, -2, 0, 7], [1.5, 3, 1, 7]], np.float32)
 INDICATOR, NEVER_DRAWN = 2, 3
-ARITIES = {KINDS[name]: primitive.arity for name, primitive in PRIMITIVES.items()}
+KINDS = TABLE_KINDS | {"three": len(ARITY)}
+ARITIES = {KINDS[name]: each.arity for name, each in PRIMITIVES.items()} | {KINDS["three"]: 3}
 
 
 def grammar_of(names):
     kinds = np.array([KINDS[name] for name in names])
-    return Grammar(kinds, np.cumsum([1.0, 1, 1, 0]), np.arange(4) == INDICATOR, ANCHORS)
+    odds, arities = np.cumsum([1.0, 1, 1, 0]), np.append(ARITY, 3)
+    return Grammar(kinds, odds, np.arange(4) == INDICATOR, ANCHORS, arities)
 
 
 def checked_length(tree, names):
@@ -38,12 +41,17 @@ def checked_length(tree, names):
 
 @settings(PROPERTY, max_examples=25)
 @given(
-    st.lists(st.sampled_from(list(PRIMITIVES)), min_size=1, max_size=5),
+    st.lists(st.sampled_from(list(KINDS)), min_size=1, max_size=5),
     st.integers(1, 20),
     st.integers(0, 2**62),
 )
 @example(["abs", "tanh"], 6, 0)
 @example(["mul"], 6, 0)
+@example(["iflte"], 4, 0)
+@example(["iflte"], 14, 0)
+@example(["three", "abs"], 9, 0)
+@example(["three", "iflte", "add", "abs"], 5, 0)
+@example(["three", "iflte", "add", "abs"], 16, 0)
 @example(["add", "tanh"], 1, 0)
 @example(["add", "tanh"], 2, 0)
 @example(["add", "tanh"], 3, 0)
@@ -59,7 +67,7 @@ def test_the_longest_parents_have_well_formed_children(names, max_nodes, key):
 
 
 def test_parents_that_fill_every_place_have_well_formed_children():
-    names, random = ["add", "mul", "tanh"], np.random.default_rng(0)
+    names, random = ["add", "mul", "tanh", "iflte"], np.random.default_rng(0)
     for _ in range(10):
         parent = flat([random_tree(random, 4, INDICATOR, names)])
         children = breed(grammar_of(names), parent, np.zeros((200, 2), np.int64), 1)
@@ -68,7 +76,13 @@ def test_parents_that_fill_every_place_have_well_formed_children():
 
 @pytest.mark.parametrize(
     ("names", "sizes"),
-    [(["abs"], {1, 2}), (["mul"], {1, 3, 5, 7}), (["abs", "mul"], set(range(1, 8)))],
+    [
+        (["abs"], {1, 2}),
+        (["iflte"], {1, 5}),
+        (["three"], {1, 4, 7}),
+        (["mul"], {1, 3, 5, 7}),
+        (["abs", "mul"], set(range(1, 8))),
+    ],
 )
 def test_random_trees_come_in_every_possible_length(names, sizes):
     trees = random_trees(grammar_of(names), 300, 7, 12, 0)

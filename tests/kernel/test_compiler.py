@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import parallelgp
-from parallelgp.kernel import compiler, randomness
+from parallelgp.kernel import compiler, interpreter, randomness
 from parallelgp.methods import load_method
 from tests.commands import TRAIN, files_under, python
 
@@ -52,6 +53,40 @@ def test_the_cache_is_reused_but_never_stale_and_never_in_the_install(tmp_path):
     assert run() == "2 compiled"
 
 
+OWN = """
+import sys
+import numpy as np
+from parallelgp import make_primitive
+from parallelgp.kernel.machine import tree_values
+from parallelgp.kernel.tiles import to_tiles
+from parallelgp.kernel.trees import leaf_trees
+from parallelgp.kernel.vocabulary import Vocabulary
+for factor in map(float, sys.argv[1:]):
+    vocabulary = Vocabulary([make_primitive("f", lambda a: a * factor)])
+    tree = leaf_trees(np.arange(1), 2)
+    tree["kind"][0, 1] = vocabulary.chosen[0]
+    print("value", tree_values(tree, to_tiles(np.ones((1, 1))), vocabulary)[0, 0, 0])
+"""
+
+
+def cache_without(module, folder):
+    """Only one file's code is missing from this cache, since compiling all of it is slow."""
+    load_method("terms")
+    (folder / "parallelgp").mkdir()
+    for each in compiler.cache_root().iterdir():
+        if each.name != compiler._digest(module.__file__):
+            (folder / "parallelgp" / each.name).symlink_to(each)
+    return {"NUMBA_CACHE_DIR": str(folder), "NUMBA_DEBUG_CACHE": "1"}
+
+
+def test_own_primitives_of_one_name_are_each_compiled_once(tmp_path):
+    env = cache_without(interpreter, tmp_path)
+    python("-c", OWN, 2, env=env)
+    out = python("-c", OWN, 3, 2, 3, env=env).stdout
+    assert re.findall("value (.*)", out) == ["3.0", "2.0", "3.0"]
+    assert out.count("data saved to") == 1
+
+
 @pytest.fixture
 def fallback(tmp_path, monkeypatch):
     """The home is a file, in which not even root can make a folder."""
@@ -76,13 +111,7 @@ def test_a_temporary_cache_that_others_can_write_is_refused(fallback):
 
 
 def test_one_rank_of_a_node_compiles_and_the_others_load(tmp_path):
-    # Only one small file's code is missing from this cache, since compiling all of it is slow.
-    load_method("terms")
-    (tmp_path / "parallelgp").mkdir()
-    for folder in compiler.cache_root().iterdir():
-        if folder.name != compiler._digest(randomness.__file__):
-            (tmp_path / "parallelgp" / folder.name).symlink_to(folder)
-    env = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+    env = cache_without(randomness, tmp_path)
     result = python(*TRAIN, "--stop-after", 0, ranks=3, cwd=tmp_path, env=env)
     assert result.returncode == 0, result.stderr
     compiled_files = list(tmp_path.glob(f"*/{compiler._digest(randomness.__file__)}/*/*.nbc"))

@@ -5,12 +5,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from parallelgp import make_primitive
 from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.kernel.machine import BLOCK, tree_sums, tree_values
 from parallelgp.kernel.sums import products, total
 from parallelgp.kernel.tiles import CHUNK, TILES_PER_CHUNK, WIDTH, to_tiles
 from parallelgp.kernel.trees import ARITY, KINDS, LEAF, UNUSED
-from tests.kernel.naive import flat, population, random_tree, untiled, value, value_and_error
+from parallelgp.kernel.vocabulary import Vocabulary
+from tests.kernel.naive import (
+    NAIVE_PRIMITIVES,
+    flat,
+    population,
+    random_tree,
+    untiled,
+    value,
+    value_and_error,
+)
 
 PROPERTY = settings(max_examples=20, derandomize=True, deadline=None, database=None)
 ROW_COUNTS = [1, *(size + step for size in (WIDTH, CHUNK, BLOCK * WIDTH) for step in (-1, 0, 1))]
@@ -28,9 +38,12 @@ def assert_values_match(trees, columns):
     found = untiled(tree_values(flat(trees), to_tiles(columns)), columns.shape[1])
     for tree, values in zip(trees, found, strict=True):
         expected, error = value_and_error(tree, columns)
-        assert (abs(values - expected) <= error).all(), tree
+        assert ((abs(values - expected) <= error) | np.isnan(values) & np.isnan(expected)).all(), (
+            tree
+        )
 
 
+@pytest.mark.filterwarnings("ignore:invalid value encountered in log")
 @pytest.mark.parametrize("name", PRIMITIVES)
 def test_each_primitive_with_each_kind_of_operand(name):
     random = np.random.default_rng(0)
@@ -50,11 +63,52 @@ def test_random_trees_around_tile_chunk_and_block_sizes(n_rows):
     assert_values_match(*random_case(n_rows, n_rows, 50)[:2])
 
 
+@pytest.mark.parametrize("name", ["sin", "cos", "log"])
+def test_functions_follow_numpy_on_and_off_their_domain(name):
+    special = [0, -0.0, 1e-42, 1e-38, 1e-20, 1, np.inf, -np.inf, np.nan]
+    x = np.array([[*special, *np.linspace(-2000, 2000, 9999), 1e9, -1e20, 3e38]], "f4")
+    found = untiled(tree_values(flat([(name, X)]), to_tiles(x)), x.size)[0]
+    with np.errstate(all="ignore"):
+        expected = getattr(np, name)(x[0].astype(float))
+    exact = slice(None if name == "log" else -3)  # float32 cannot count the turns of the last
+    np.testing.assert_allclose(found[exact], expected[exact], 1e-6, 2e-6)
+    assert name == "log" or (abs(found[-3:]) < 1.001).all()
+
+
+OWN = {
+    "leaky": lambda a: np.where(a > 0, a, 0.125 * a),
+    "ratio": lambda a, b: a / (1 + abs(b)),
+    "blend": lambda a, b, c: a - 2 * b + np.maximum(0.5, c),
+    "hidden": lambda a, b, c, d: np.minimum(np.log(a), b) - c + 3 * d,
+}
+
+
+@pytest.mark.filterwarnings("ignore:.* encountered in log")
+@pytest.mark.parametrize("name", OWN)
+def test_own_primitives_with_each_kind_of_operand(name, monkeypatch):
+    vocabulary = Vocabulary(map(make_primitive, OWN, OWN.values()))
+    kind = vocabulary.chosen[list(OWN).index(name)]
+    monkeypatch.setitem(KINDS, name, kind)
+    monkeypatch.setitem(NAIVE_PRIMITIVES, name, OWN[name])
+    columns = np.random.default_rng(0).uniform(-4, 4, (2, 200)).astype("f4")
+    operands = [X, (1, -0.5, 5.0), 1.5, ("add", Y, 4.5), ("iflte", X, ("abs", Y), Y, 2.0)]
+    calls = [(name, *each) for each in itertools.product(operands, repeat=vocabulary.arities[kind])]
+    trees = [*calls, *(("sub", ("abs", Y), call) for call in calls)]
+    found = untiled(tree_values(flat(trees), to_tiles(columns), vocabulary), 200)
+    np.testing.assert_allclose(found, [value(tree, columns) for tree in trees], 1e-4, 1e-4)
+    with pytest.raises(ValueError, match="unknown primitive"):
+        tree_values(flat(calls), to_tiles(columns))
+
+
 def test_a_tree_that_fills_the_stack():
     tree = ("abs", X)
     for step in range(49):
         tree = ("sub", ("abs", (step % 2, 1.0, step / 8)), tree)
-    assert_values_match([tree], random_case(0, WIDTH + 1)[1])
+    wide = X
+    for _ in range(20):
+        wide = ("iflte", ("abs", X), ("abs", Y), ("abs", X), wide)
+    for each in tree, wide, ("iflte", X, Y, X, Y):
+        assert_values_match([each], random_case(0, WIDTH + 1)[1])
 
 
 LEAF_NODE, ADD, ABS = (LEAF, 1, 0, 1, 0), (KINDS["add"], 3, 0, 0, 0), (KINDS["abs"], 2, 0, 0, 0)

@@ -25,6 +25,10 @@ def edited(**changes):
     return json.dumps(json.loads(VERSION_1.read_bytes()) | changes).encode()
 
 
+def defining(*changes):
+    return edited(primitives=[{"name": "f", "arity": 1, "formula": "a"} | c for c in changes])
+
+
 def test_a_version_1_file_opens():
     model = load_model(str(VERSION_1))
     assert model == CLINIC
@@ -44,6 +48,16 @@ def test_round_trip(example, tmp_path):
     assert (loaded, repr(loaded.classes)) == (model, repr(model.classes))
     assert model_bytes(loaded) == model_bytes(model)
     assert loaded.class_scores(columns).tobytes() == model.class_scores(columns).tobytes()
+
+
+def test_only_the_arithmetic_of_a_stored_formula_is_kept(tmp_path):
+    stored = json.loads(defining({"formula": "(a # */ exit(1);\n*2)"}))
+    stored["terms"][0] = ["f", stored["terms"][0]]
+    (tmp_path / "model.json").write_text(json.dumps(stored))
+    model = load_model(tmp_path)
+    assert model.terms[0].primitive.formula == "a * 2.0"
+    doubled = 2 * CLINIC.term_values(CLINIC_ROWS)[:, 0]
+    assert model.term_values(CLINIC_ROWS)[:, 0].tolist() == doubled.tolist()
 
 
 def test_a_missing_file(tmp_path):
@@ -76,6 +90,23 @@ def test_a_file_cut_short(tmp_path):
         (edited(columns=["age", "age"]), "column 'age' is listed twice"),
         (edited(text_columns=[]), "'colour' is used both as text and as numbers"),
         (edited(terms=[["print('hi')", 1]]), "unknown primitive"),
+        (defining({"formula": "__import__('os').getpid()"}), "cannot contain"),
+        (defining({"formula": "a.real"}), "cannot contain"),
+        (defining({"formula": "a + 9**9**9**9"}), "cannot contain"),
+        (defining({"formula": f"a + '{'x' * 400}'"}), "cannot contain"),
+        (defining({"formula": "a + b"}), "cannot contain 'b'"),
+        (defining({"formula": "a + 1e999"}), "at most 1e+38"),
+        (defining({"formula": "a\0"}), "not a formula"),
+        (defining({"formula": "(" * 240 + "a" + ")" * 240}), "not a formula"),
+        (defining({"formula": "-" * 490 + "a"}), "at most 40 deep"),
+        (defining({"formula": "a+" * 10**5 + "a"}), "at most 500 characters"),
+        (defining({"formula": 1}), "formula must be text"),
+        (defining({"name": "f(); g"}), "cannot name a primitive"),
+        (defining({"name": "add"}), "already has a meaning"),
+        (defining({"arity": 10**300}), "give it 1 to 4"),
+        (defining({"code": ""}), "unknown key 'code'"),
+        (defining({}, {}), "primitive 'f' is listed twice"),
+        (defining(*[{}] * 33), "more than 32 primitives"),
         (edited(terms=[["add", 1]]), "add takes 2 arguments, not 1"),
         (edited(terms=[float("nan")]), "must be a finite number"),
         (edited(terms=[10**400]), "must be a finite number"),

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.kernel.machine import tree_values
 from parallelgp.kernel.sums import products, total
-from parallelgp.kernel.trees import KINDS, Trees, lengths
+from parallelgp.kernel.trees import Trees, lengths
+from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.terms.fitness import VARIANCE_FLOOR, varies
 from parallelgp.methods.terms.fitting import fit_weights, penalised_loss
 from parallelgp.methods.terms.focus import Rows
@@ -20,7 +20,6 @@ from parallelgp.methods.terms.tuning import Tuning
 
 ATTEMPTS = 3
 TWIN_CORRELATION, SAME_FORM_CORRELATION = 0.98, 0.85
-_PARTIAL_KINDS = [KINDS[name] for name, primitive in PRIMITIVES.items() if not primitive.total]
 
 
 class Admission(NamedTuple):
@@ -44,9 +43,8 @@ def admit(
     weights, active = wider.weights, wider.active
     nodes, prices = np.array([0, *lengths(wider.trees)]), np.array([0, *tariff.prices(wider.trees)])
     ridges, limit = tariff.ridges[nodes], max_size or np.inf
-    costs = Costs(
-        nodes, ridges, prices, tariff.weight_price, tuning.swap_price, limit, _twins(wider, sample)
-    )
+    twins = _twins(wider, sample, crew.vocabulary)
+    costs = Costs(nodes, ridges, prices, tariff.weight_price, tuning.swap_price, limit, twins)
     slope, hessians = Basis(crew, wider).expand(weights)
     before = penalised_loss(slope, weights, ridges) + costs.price(active)
     present = Stepwise(hessians, slope.descent, weights, active, costs)
@@ -78,9 +76,9 @@ def admit(
     return Admission(slope.of(head), 0.0, present.ridge_support())
 
 
-def _twins(head: Head, sample: Rows) -> Mask:
+def _twins(head: Head, sample: Rows, vocabulary: Vocabulary) -> Mask:
     """Two columns are never twins: it may be just their difference that matters."""
-    z = tree_values(head.basis(), sample.x)
+    z = tree_values(head.basis(), sample.x, vocabulary)
     gram = total(products(z * sample.targets[:, :1], z))
     covariances = gram - gram[0] * gram[0, :, None] / max(gram[0, 0], 1e-30)
     variances = np.diagonal(covariances)
@@ -96,7 +94,7 @@ def _with_candidates(crew: Crew, head: Head, candidates: Trees) -> Head:
     """Leaves out those that are nearly constant, or not finite at every node on every row."""
     means, variances = crew.moments(candidates)
     usable = np.array(list(map(varies, means, variances)))
-    owners, ends = np.nonzero(np.isin(candidates["kind"], _PARTIAL_KINDS))
+    owners, ends = np.nonzero(np.isin(candidates["kind"], crew.vocabulary.partial))
     if len(owners):
         subtrees = np.zeros_like(candidates[owners])
         for subtree, tree, end in zip(subtrees, candidates[owners], ends, strict=True):

@@ -9,6 +9,7 @@ from parallelgp.expression.nodes import Expression, Input
 from parallelgp.expression.pruning import Values, is_finite_throughout, prune
 from parallelgp.expression.rounding import round_expression, round_to_digits
 from parallelgp.expression.simplify import simplify_term
+from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.decoding import to_expression
 from parallelgp.methods.problem import Problem
 from parallelgp.methods.terms.head import Floats, Head
@@ -20,7 +21,7 @@ from parallelgp.model.model import Model, Score
 DIGITS = (3, 4, 6, 17)
 
 
-def to_member(head: Head, problem: Problem, max_size: int | None) -> Member:
+def to_member(head: Head, problem: Problem, vocabulary: Vocabulary, max_size: int | None) -> Member:
     """With the fewest digits that cost no accuracy on training rows."""
     pilot = problem.pilot
     assert pilot is not None
@@ -30,7 +31,7 @@ def to_member(head: Head, problem: Problem, max_size: int | None) -> Member:
     def values_of(source: Input) -> Floats:
         return input_reader(source, pilot.table.columns[source.column])(slice(None))
 
-    terms, weights, offsets = _tidy_terms(head, problem, spreads, values_of)
+    terms, weights, offsets = _tidy_terms(head, problem, vocabulary, spreads, values_of)
     row_weights = pilot.weights if pilot.weights.any() else np.ones_like(pilot.weights)
 
     def scores_of(terms: list[Expression], weights: Floats) -> Floats:
@@ -65,7 +66,11 @@ def to_member(head: Head, problem: Problem, max_size: int | None) -> Member:
 
 
 def _tidy_terms(
-    head: Head, problem: Problem, spreads: dict[Input, float], values_of: Values
+    head: Head,
+    problem: Problem,
+    vocabulary: Vocabulary,
+    spreads: dict[Input, float],
+    values_of: Values,
 ) -> tuple[list[Expression], Floats, Floats]:
     """Distinct terms, the most important first; their weights [score][term]; and the biases."""
     sees_all_rows = problem.pilot is not None and problem.pilot.table.n_rows == problem.n_rows
@@ -73,7 +78,7 @@ def _tidy_terms(
     biases = head.weights[:, 0] - (weights * head.means).sum(axis=1)
     by_term: dict[Expression, Floats] = {}
     for index in np.argsort(-(head.weights[:, 1:] ** 2).sum(axis=0), kind="stable"):
-        term = to_expression(head.trees[index], problem.schema.features)
+        term = to_expression(head.trees[index], problem.schema.features, vocabulary)
         term = prune(term, values_of) if sees_all_rows else term
         factor, term, offset = simplify_term(term, spreads)
         if not is_finite_throughout(term, values_of):  # in the user's units, so its mean stands in

@@ -12,7 +12,9 @@ from parallelgp.kernel.breeding import Grammar, breed, random_trees
 from parallelgp.kernel.machine import tree_sums
 from parallelgp.kernel.selection import fittest_by_niche, tournaments
 from parallelgp.kernel.sums import Parts, total
-from parallelgp.kernel.trees import KINDS, Trees, leaf_trees, lengths
+from parallelgp.kernel.trees import Trees, leaf_trees, lengths
+from parallelgp.kernel.vocabulary import Vocabulary
+from parallelgp.methods.fitness import Fitness, Referee
 from parallelgp.methods.problem import Problem
 from parallelgp.methods.terms import front
 from parallelgp.methods.terms.admission import admit
@@ -24,9 +26,10 @@ from parallelgp.methods.terms.lowering import to_member
 from parallelgp.methods.terms.passes import Basis, Crew, Fitted
 from parallelgp.methods.terms.polish import polish
 from parallelgp.methods.terms.schedule import Schedule
+from parallelgp.methods.terms.steering import fittest, offers
 from parallelgp.methods.terms.tariff import make_tariff
 from parallelgp.methods.terms.tuning import tune
-from parallelgp.model.front import Front
+from parallelgp.model.front import Front, Member
 from parallelgp.model.model import Model
 
 SEARCH_MARKUP = 0.15  # the islands' share of it: at the full price, no tree could grow step by step
@@ -35,12 +38,14 @@ LUCK_PRICE = 0.15  # for each node, of the gain that a sample lends to any tree
 
 
 class Terms:
-    def __init__(self, problem: Problem, settings: Settings) -> None:
-        self.problem, self.settings, self.crew = problem, settings, Crew(problem)
+    def __init__(
+        self, problem: Problem, settings: Settings, vocabulary: Vocabulary, fitness: Fitness | None
+    ) -> None:
+        self.problem, self.settings, self.vocabulary = problem, settings, vocabulary
+        self.crew, self.fitness = Crew(problem, vocabulary), fitness
         self.tuning = tune(problem, settings)
         self.epoch_length = self.tuning.epoch_length
         self.splits_rows = self.tuning.sample >= problem.n_rows
-        self.kinds = np.array([KINDS[name] for name in settings.primitives], np.int64)
         features = problem.schema.features
         self.is_indicator = np.array([not isinstance(f.input, Number) for f in features])
         self.all_leaves = leaf_trees(np.arange(len(features)), 1)
@@ -62,9 +67,8 @@ class Terms:
         self.head, tuning = fitted.head, self.tuning
         key = Stream(self.settings.seed, self.schedule.epoch).key("sample")
         self.focus = focus_on(self.crew, fitted, tuning.sample, key)
-        tariff = make_tariff(
-            tuning, shared["doubts"], fitted, self.problem.n_rows, self.schedule.easing
-        )
+        easing, arities = self.schedule.easing, self.vocabulary.arities
+        tariff = make_tariff(tuning, shared["doubts"], fitted, self.problem.n_rows, easing, arities)
         markup, luck = self.schedule.markup, LUCK_PRICE * self.focus.luck
         self.tariff, self.polish_tariff = tariff.marked_up(markup), tariff.marked_up(markup + luck)
         self.search_tariff = tariff.marked_up(SEARCH_MARKUP * markup + luck)
@@ -98,8 +102,8 @@ class Terms:
         return int(lengths(genes["trees"]).sum()) * self.focus.scored.n_rows
 
     def measure(self, genes: Arrays) -> Parts:
-        rows = self.focus.scored
-        return tree_sums(genes["trees"], rows.x, rows.targets, 1 + len(self.head.weights))
+        rows, n_squared = self.focus.scored, 1 + len(self.head.weights)
+        return tree_sums(genes["trees"], rows.x, rows.targets, n_squared, self.vocabulary)
 
     def judge(self, genes: Arrays, measures: Parts) -> Arrays:
         trees, tariff = genes["trees"], self.search_tariff
@@ -139,6 +143,7 @@ class Terms:
                 term,
                 self.focus.sample,
                 self.grammar,
+                self.vocabulary,
                 self.polish_tariff,
                 stream,
                 tuning.polish_rounds // n_polished,
@@ -150,19 +155,29 @@ class Terms:
         return join(nominees)
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:
-        changes = None
+        world, limit, changes = self.problem.layout.world, self.settings.max_size, None
+        admissions = []
         if self.crew.is_member:
             candidates = self.crew.group.broadcast(self._shortlist(nominees) if nominees else None)
-            limit = self.settings.max_size
-            admission = admit(
-                self.crew, self.head, candidates, self.focus.sample, self.tuning, self.tariff, limit
-            )
+            admissions = [
+                admit(
+                    self.crew, self.head, offer, self.focus.sample, self.tuning, self.tariff, limit
+                )
+                for offer in (offers(candidates) if self.fitness else [candidates])
+            ]
+        if self.fitness:
+            with world.together():  # the user's function may fail
+                if world.is_root:
+                    referee = Referee(self.fitness, self.problem)
+                    admissions = [fittest(admissions, self.head, referee, self.crew)]
+        if world.is_root:
+            (admission,) = admissions
             schedule = self.schedule.after(admission, self.tuning, limit is not None)
             fitted = admission.fitted
             changes = fitted.arrays() | front.remember(shared, fitted) | schedule.arrays()
             step = [[stream.generation, *self.progress(changes)]]
             changes["history"] = np.concatenate([shared["history"], step])[-HISTORY_EPOCHS:]
-        return shared | self.problem.layout.world.broadcast(changes)
+        return shared | world.broadcast(changes)
 
     def converged(self, shared: Arrays) -> bool:
         return Schedule.from_arrays(shared).is_over
@@ -174,13 +189,20 @@ class Terms:
         return [(int(at), loss, int(size)) for at, loss, size in shared["history"].tolist()]
 
     def finish(self, shared: Arrays) -> Model:
-        pick = front.members(shared, self.problem.n_rows)[1]
-        return to_member(pick.head, self.problem, self.settings.max_size).model
+        if self.fitness:
+            return self.front(shared).pick.model
+        return self._member(front.members(shared, self.problem.n_rows)[1]).model
 
     def front(self, shared: Arrays) -> Front:
         members, pick = front.members(shared, self.problem.n_rows)
-        finished = [to_member(each.head, self.problem, self.settings.max_size) for each in members]
+        finished = list(map(self._member, members))
+        if self.fitness:  # but where the labels look like noise, a fitter model is only luckier
+            contenders = finished if len(pick.head.trees) else finished[:1]
+            return Referee(self.fitness, self.problem).front(contenders, self.settings.max_size)
         return Front.around(finished[[each is pick for each in members].index(True)], finished)
+
+    def _member(self, fitted: Fitted) -> Member:
+        return to_member(fitted.head, self.problem, self.vocabulary, self.settings.max_size)
 
     def _try_each_column(self, doubts: NDArray[np.float64]) -> None:
         """The best single columns are candidates, and breeding draws promising ones more often."""
@@ -191,7 +213,8 @@ class Terms:
         self.best_leaves = leaf_trees(best, self.settings.max_nodes)
         gains, chances = np.maximum(gains, 0) + 1e-9, np.exp(-doubts)
         odds = 1 + gains / gains.mean() / 2 + chances / chances.mean() * min(1, chances.sum())
-        self.grammar = Grammar(self.kinds, odds.cumsum(), self.is_indicator, self.focus.anchors)
+        kinds, arities = self.vocabulary.chosen, self.vocabulary.arities
+        self.grammar = Grammar(kinds, odds.cumsum(), self.is_indicator, self.focus.anchors, arities)
 
     def _shortlist(self, nominees: Arrays) -> Trees:
         """It does not grow with the islands."""

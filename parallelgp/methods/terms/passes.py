@@ -14,6 +14,7 @@ from parallelgp.kernel.softmax import ERROR, LOSS, MISFIT, WEIGHT, softmax_rows
 from parallelgp.kernel.sums import Parts, products, total
 from parallelgp.kernel.tiles import CHUNK, TILES_PER_CHUNK, Tiles
 from parallelgp.kernel.trees import Trees
+from parallelgp.kernel.vocabulary import BUILT_IN, Vocabulary
 from parallelgp.methods.problem import Problem
 from parallelgp.methods.terms.head import Floats, Head
 from parallelgp.parallel.layout import share
@@ -68,8 +69,8 @@ class Slope(NamedTuple):
 class Crew:
     """The ranks that refit the model. Each takes some of its shard's chunks."""
 
-    def __init__(self, problem: Problem) -> None:
-        layout = problem.layout
+    def __init__(self, problem: Problem, vocabulary: Vocabulary = BUILT_IN) -> None:
+        self.vocabulary, layout = vocabulary, problem.layout
         worthwhile = problem.n_rows // (CHUNK * CHUNKS_PER_RANK * layout.shards)
         n_groups = max(1, min(worthwhile, layout.n_groups))
         group = layout.first_groups(n_groups)
@@ -99,7 +100,7 @@ class Crew:
         x, labels = self.problem.x, self.problem.labels
 
         def sums(block: slice) -> Parts:
-            return tree_sums(trees, x[block], labels[block, WEIGHT:].copy(), 1)
+            return tree_sums(trees, x[block], labels[block, WEIGHT:].copy(), 1, self.vocabulary)
 
         means, squares = self.add_up(sums).T / self.problem.n_rows
         return means, squares - means * means
@@ -124,7 +125,7 @@ class Basis:
         problem, key = self.problem, (block.start, block.stop)
         z = self._cache.get(key)
         if z is None:
-            z = tree_values(self._trees, problem.x[block])
+            z = tree_values(self._trees, problem.x[block], self._crew.vocabulary)
             if (len(self._cache) + 1) * z.nbytes <= CACHE_BYTES:
                 self._cache[key] = z
         return z, *softmax_rows(z, weights, problem.labels[block])

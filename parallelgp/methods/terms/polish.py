@@ -12,6 +12,7 @@ from parallelgp.kernel.quadratic import sweep
 from parallelgp.kernel.sums import products, total
 from parallelgp.kernel.tiles import Tiles
 from parallelgp.kernel.trees import CONSTANT, LEAF, Trees
+from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.terms.fitness import tree_gains
 from parallelgp.methods.terms.focus import Rows, column_sums
 from parallelgp.methods.terms.head import Floats, Head
@@ -24,11 +25,18 @@ _PARENTS = np.zeros((MUTANTS, 2), np.int64)
 
 
 def polish(
-    head: Head, term: int, rows: Rows, grammar: Grammar, tariff: Tariff, stream: Stream, rounds: int
+    head: Head,
+    term: int,
+    rows: Rows,
+    grammar: Grammar,
+    vocabulary: Vocabulary,
+    tariff: Tariff,
+    stream: Stream,
+    rounds: int,
 ) -> tuple[Trees, float]:
     """The fittest variant of the term, and how much fitter it is."""
     tree, weights = head.trees[[term]], head.weights[:, 1 + term, None].astype(np.float32)
-    values = (tree_values(tree, rows.x)[:, 0] - head.means[term]) / head.spreads[term]
+    values = (tree_values(tree, rows.x, vocabulary)[:, 0] - head.means[term]) / head.spreads[term]
     curvatures, residuals = np.split(rows.targets[:, 1:], 2, axis=1)
     # Seen from the term there is one score, whose residual includes what the term now explains.
     curvature = (curvatures * weights**2).sum(axis=1)
@@ -38,13 +46,13 @@ def polish(
     tariff = tariff._replace(ridges=tariff.ridges * float((weights**2).sum()), weight_price=0.0)
 
     def fitness(trees: Trees) -> Floats:
-        sums = total(tree_sums(trees, rows.x, targets, 2))
+        sums = total(tree_sums(trees, rows.x, targets, 2, vocabulary))
         return tree_gains(trees, sums, totals, tariff)[0] - tariff.prices(trees)
 
     first = best = fitness(tree)[0]
     for attempt in range(rounds):
         if attempt % 3 == 2:
-            mutants = _newton_steps(tree, rows.x, targets, grammar)
+            mutants = _newton_steps(tree, rows.x, targets, grammar, vocabulary)
         else:
             mutants = breed(grammar, tree, _PARENTS, stream.key(f"polish {term} {attempt}"))
         scores = fitness(mutants)
@@ -53,7 +61,9 @@ def polish(
     return tree, best - first
 
 
-def _newton_steps(tree: Trees, x: Tiles, targets: Tiles, grammar: Grammar) -> Trees:
+def _newton_steps(
+    tree: Trees, x: Tiles, targets: Tiles, grammar: Grammar, vocabulary: Vocabulary
+) -> Trees:
     """Gauss-Newton steps on all of a tree's numbers at once, one for each damping."""
     nodes = tree[0]
     is_leaf = nodes["kind"] == LEAF
@@ -71,7 +81,7 @@ def _newton_steps(tree: Trees, x: Tiles, targets: Tiles, grammar: Grammar) -> Tr
     # The columns: a constant, the tree, and its slope by each number.
     n = 2 + len(scales) + len(centres)
     with np.errstate(all="ignore"):  # a tree that overflows gets steps that are unfit
-        basis = tree_values(moved(np.eye(n)[:, 2:] * _PROBE), x)
+        basis = tree_values(moved(np.eye(n)[:, 2:] * _PROBE), x, vocabulary)
         basis[:, 2:] = (basis[:, 2:] - basis[:, 1:2]) / _PROBE
         basis[:, 0] = 1
         weighted = np.concatenate([basis * targets[:, 1:2], targets[:, 2:]], axis=1)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import types
+from numpy.typing import NDArray
 
 from parallelgp.kernel.compiler import compiled
 from parallelgp.kernel.trees import ARITY, CALL, KINDS, LEAF, TREES, UNUSED, Trees
@@ -30,10 +31,19 @@ class Tariff(NamedTuple):
     weight_price: float
     ridges: Floats
     """By a term's number of nodes; the first is for the biases."""
+    arities: NDArray[np.int64] = ARITY
 
     def prices(self, trees: Trees) -> Floats:
         out = np.empty(len(trees))
-        _prices(trees, self.by_kind, self.by_column, self.leaf_discount, self.steepest, out)
+        _prices(
+            trees,
+            self.arities,
+            self.by_kind,
+            self.by_column,
+            self.leaf_discount,
+            self.steepest,
+            out,
+        )
         return out
 
     def marked_up(self, markup: float) -> "Tariff":
@@ -42,11 +52,16 @@ class Tariff(NamedTuple):
 
 
 def make_tariff(
-    tuning: Tuning, doubts: Floats, fitted: Fitted, n_rows: int, easing: float
+    tuning: Tuning,
+    doubts: Floats,
+    fitted: Fitted,
+    n_rows: int,
+    easing: float,
+    arities: NDArray[np.int64],
 ) -> Tariff:
     loss = fitted.expected_loss(n_rows)
     node_price = tuning.node_price * max(1, loss / CLEAN_LOSS) ** tuning.price_by_noise
-    by_kind = np.full(len(ARITY), node_price + tuning.surcharge)
+    by_kind = np.full(len(arities), node_price + tuning.surcharge)
     by_kind[:CALL] = by_kind[_PLAIN_KINDS] = node_price
     # Clean classes need less shrinking. So does a model that is tiny beside the table: it cannot
     # overfit, and would take on near twins of its terms just to share out the ridge.
@@ -57,12 +72,17 @@ def make_tariff(
     ridges[0] = BIAS_RIDGE
     by_column = np.maximum(doubts - FAIR_DOUBT, 0) * (node_price > 0)
     leaf_discount = node_price - tuning.leaf_price
-    return Tariff(by_kind, by_column, leaf_discount, tuning.steepest, tuning.weight_price, ridges)
+    return Tariff(
+        by_kind, by_column, leaf_discount, tuning.steepest, tuning.weight_price, ridges, arities
+    )
 
 
-@compiled(types.void, TREES, _FLOATS, _FLOATS, types.float64, types.float64, _FLOATS)
+@compiled(
+    types.void, TREES, types.int64[::1], _FLOATS, _FLOATS, types.float64, types.float64, _FLOATS
+)
 def _prices(
     trees: Trees,
+    arities: NDArray[np.int64],
     by_kind: Floats,
     by_column: Floats,
     leaf_discount: float,
@@ -74,7 +94,7 @@ def _prices(
         for node in trees[i]:
             if node["kind"] == UNUSED:
                 break
-            arity = ARITY[node["kind"]]
+            arity = arities[node["kind"]]
             price += by_kind[node["kind"]] + by_column[node["column"]] * (node["kind"] == LEAF)
             price += FORBIDDEN * (
                 arity == last_arity == 1
