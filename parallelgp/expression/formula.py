@@ -51,7 +51,10 @@ def interpret(
                 operands
             ):
                 return apply(functions[name], operands)
-        raise ValueError(f"a formula cannot contain {brief(ast.unparse(node))}")
+        raise ValueError(
+            f"a formula cannot contain {brief(ast.unparse(node))}; use + - * / and"
+            f" {' '.join(BASE_FUNCTIONS)}"
+        )
 
     def apply(function: Function, operands: list[ast.expr]) -> Function:
         if [getattr(operand, "id", None) for operand in operands] == list(parameters):
