@@ -17,7 +17,7 @@ QUOTED = r'"(?:[^"\\]|\\.)*"'
 COLUMN = rf"(?:{QUOTED}|[^\W\d][\w.]*)"
 VALUE = rf"(?:{QUOTED}|[\w.+-]+)"
 NUMBER = r"\d[\d.]*(?:e-?\d+)?"
-TOKEN = re.compile(rf"\[{COLUMN} !?= {VALUE}\]|{NUMBER}|{COLUMN}|\S")
+TOKEN = re.compile(rf"\[{COLUMN} !?= {VALUE}\]|{NUMBER}|{COLUMN}|<=|\S")
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 SCHOOL_FUNCTIONS = {
     "min": lambda *values: reduce(np.minimum, values),
@@ -25,7 +25,10 @@ SCHOOL_FUNCTIONS = {
     "abs": np.abs,
     "sqrt": np.sqrt,
     "exp": np.exp,
+    "log": np.log,
     "tanh": np.tanh,
+    "sin": np.sin,
+    "cos": np.cos,
 }
 
 
@@ -63,7 +66,7 @@ class Sheet:
                 self.scores[unquoted(match[1])] = match[2]
             elif match := re.fullmatch(r"(\w+) = (.*)", line):
                 self.terms[match[1]] = match[2]
-            elif match := re.fullmatch(r"(\w+)\(([\w, ]+)\) = (.*)", line):
+            elif match := re.fullmatch(rf"({COLUMN})\(([\w, ]+)\) = (.*)", line):
                 self.functions[match[1]] = (match[2].split(", "), match[3])
             elif match := re.fullmatch(r"Where a number is missing, use: (.*)", line):
                 for name, fill in re.findall(rf"({COLUMN}) = (-?{NUMBER})", match[1]):
@@ -100,6 +103,14 @@ class Reading:
     def whole(self):
         return self.expect("end of line", self.sum())
 
+    def choice(self):
+        value = self.sum()
+        if not self.take("if"):
+            return value
+        left = self.expect("<=", self.sum())
+        right = self.expect("else", self.sum())
+        return np.where(left <= right, value, self.sum())
+
     def sum(self):
         value = self.product()
         while sign := self.take("+", "-"):
@@ -119,7 +130,7 @@ class Reading:
     def atom(self):
         token = self.tokens.pop()
         if token == "(":
-            return self.expect(")", self.sum())
+            return self.expect(")", self.choice())
         if re.fullmatch(NUMBER, token):
             return np.float64(token)
         if match := re.fullmatch(rf"\[({COLUMN}) (!?=) ({VALUE})\]", token):
@@ -143,5 +154,6 @@ class Reading:
             arguments.append(self.sum())
         if name not in self.sheet.functions:
             return SCHOOL_FUNCTIONS[name](*arguments)
+        assert name not in SCHOOL_FUNCTIONS, f"{name} has two meanings"
         parameters, body = self.sheet.functions[name]
         return Reading(self.sheet, body, dict(zip(parameters, arguments, strict=True))).whole()

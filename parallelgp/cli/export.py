@@ -1,24 +1,36 @@
 """Write a model as a formula or as code."""
 
 import argparse
+import sys
+from pathlib import Path
 
 from parallelgp.cli.destination import add_model_and_out, check_destination, deliver
-from parallelgp.errors import InputError, suggestion
+from parallelgp.errors import InputError
+from parallelgp.model.export import EXPORTS, find_export
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_and_out(parser)
-    parser.add_argument("--format", default="text", help="text (the default) or python")
+    parser.add_argument(
+        "--format", help=f"{', '.join(EXPORTS)} (default: by the suffix of --out, or else text)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from parallelgp.model.export import EXPORTS
     from parallelgp.model.storage import load_model, model_file
 
-    if arguments.format not in EXPORTS:
-        hint = suggestion(arguments.format, EXPORTS)
-        raise InputError(f"unknown format {arguments.format!r}; {hint}")
+    export = find_export(arguments.format or _format_of(arguments.out))
     model = load_model(arguments.model)
     check_destination(arguments.out, model_file(arguments.model))
-    deliver(arguments.out, [f"{EXPORTS[arguments.format](model)}\n".encode()])
+    contents = export(model)
+    if isinstance(contents, str):
+        contents = f"{contents}\n".encode()
+    elif arguments.out is None and sys.stdout.isatty():
+        raise InputError(f"{arguments.format} is a binary format; name a file with --out")
+    deliver(arguments.out, [contents])
     return 0
+
+
+def _format_of(out: Path | None) -> str:
+    suffix = out and out.suffix.lower()
+    return next((name for name, export in EXPORTS.items() if export.suffix == suffix), "text")

@@ -86,15 +86,18 @@ class Notation(ABC):
         if factor == 1:
             return value
         if factor == -1:
-            text = value.operand(Binding.PRODUCT)
+            text = self.operand(value, Binding.PRODUCT)
             return Printed((text[1:] if text.startswith("-") else f"-{text}",), Binding.PRODUCT)
         return self.infix(atom(self.number(factor)), "*", value)
+
+    def operand(self, value: Printed, binding: Binding) -> str:
+        return value.operand(binding)
 
     def infix(self, left: Printed, sign: str, right: Printed) -> Printed:
         if sign in "*/":
             factors = (left.operand(Binding.PRODUCT), sign, right.operand(Binding.POWER))
             return Printed((self.product_gap.join(factors),), Binding.PRODUCT)
-        summand = right.operand(Binding.PRODUCT)
+        summand = self.operand(right, Binding.PRODUCT)
         if summand.startswith("-"):
             sign, summand = "-" if sign == "+" else "+", summand[1:]
         return Printed((*left.parts, f"{sign} {summand}"), Binding.SUM)
@@ -126,7 +129,8 @@ def signature(name: str, primitive: Primitive) -> str:
 
 def arithmetic_sign(primitive: Primitive) -> str | None:
     """The sign of a primitive that is one of the four operations."""
-    return primitive.infix if primitive.infix in ("+", "-", "*", "/") else None
+    sign = primitive.infix
+    return sign if sign in ("+", "-", "*", "/") and primitive.formula == f"a {sign} b" else None
 
 
 def base_function(primitive: Primitive) -> str | None:
@@ -139,4 +143,6 @@ def primitives_in(expressions: Iterable[Expression]) -> list[Primitive]:
     """Those that are called, by name."""
     nodes = (node for expression in expressions for node in walk(expression))
     called = {node.primitive for node in nodes if isinstance(node, Call)}
-    return sorted(called, key=lambda primitive: primitive.name)
+    return sorted(
+        called, key=lambda primitive: (primitive.name, primitive.formula, primitive.arity)
+    )

@@ -18,6 +18,7 @@ from parallelgp.errors import InputError, suggestion
 from parallelgp.expression.evaluate import Evaluator, evaluator, inputs
 from parallelgp.expression.nodes import Equals, Expression, Input, Number, size
 from parallelgp.model import rule
+from parallelgp.model.export import find_export
 from parallelgp.model.inputs import input_reader
 
 BLOCK_ROWS = 8192  # a term's temporaries stay in cache, and NumPy's cost per call is small
@@ -138,10 +139,12 @@ class Model:
                     values[index, rows] = term
         return values.T
 
-    def __str__(self) -> str:
-        from parallelgp.model.export.text import text_formula  # the exports import this module
+    def export(self, format: str = "text") -> Any:
+        """The model as text, python, c, sql, latex or sympy (a string), or as onnx (bytes)."""
+        return find_export(format)(self)
 
-        return text_formula(self)
+    def __str__(self) -> str:
+        return self.export("text")
 
     def __reduce__(self) -> tuple[type[Model], tuple[Any, ...]]:
         """Leave out the cached evaluators, which are closures."""

@@ -2,6 +2,7 @@ import argparse
 import csv
 import io
 import os
+import sys
 
 import pytest
 
@@ -112,6 +113,28 @@ def test_export(folder, capsys):
     assert capsys.readouterr().out == f"{CLINIC}\n"
     run(export, "run", "--format", "python", "--out", "clinic.py")
     assert (folder / "clinic.py").read_text() == EXPORTS["python"](CLINIC) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("out", "format"),
+    [("m.c", "c"), ("m.SQL", "sql"), ("m.tex", "latex"), ("m.py", "python"), ("m", "text")],
+)
+def test_the_suffix_chooses_the_format_unless_one_is_given(out, format, folder):
+    run(export, "run", "--out", out)
+    assert (folder / out).read_text() == CLINIC.export(format) + "\n"
+    run(export, "run", "--out", out, "--format", "sympy")
+    assert (folder / out).read_text() == CLINIC.export("sympy") + "\n"
+
+
+def test_onnx_goes_to_a_file_or_a_pipe_but_not_a_terminal(folder, capsysbinary, monkeypatch):
+    run(export, "run", "--format", "onnx")
+    assert capsysbinary.readouterr().out == CLINIC.export("onnx")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    with pytest.raises(InputError, match="name a file with --out"):
+        run(export, "run", "--format", "onnx")
+    assert capsysbinary.readouterr().out == b""
+    run(export, "run", "--out", "clinic.onnx")
+    assert (folder / "clinic.onnx").read_bytes() == CLINIC.export("onnx")
 
 
 def test_export_refusals():

@@ -5,9 +5,8 @@ import math
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
-from parallelgp.expression.nodes import Constant, Equals, Leaf, Missing, Number, call
+from parallelgp.expression.nodes import Call, Constant, Equals, Leaf, Missing, Number, call
 from parallelgp.expression.primitives import PRIMITIVES
-from parallelgp.model.export import EXPORTS
 from parallelgp.model.model import Model, Score
 
 
@@ -17,10 +16,10 @@ def one_term_model(term, classes=("no", "yes")):
     return Model(classes, "label", ("x", "y"), frozenset(), (term,), scores)
 
 
-def exported(model):
-    """The names that the model's Python export defines."""
+def exported(model, format="python"):
+    """The names that the model's Python or SymPy export defines."""
     names = {}
-    exec(EXPORTS["python"](model), names)
+    exec(model.export(format), names)
     return names
 
 
@@ -66,16 +65,38 @@ AWKWARD = [
         "a, b = 1",
     ),
     *("\x1b[31m", "\u2028", "e\u0301", "nul\0", "x.y", "1e5", "columns"),
+    *(
+        "E",
+        "</script>",
+        "*/",
+        "??/",
+        "--",
+        "007",
+        "{0}",
+        "prediction",
+        "select",
+        "x_a",
+        "年齢",
+        "😀",
+    ),
 ]
 PROPERTY = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 
 
-@st.composite
-def models_with_rows(draw):
-    """Numbers come mostly from a few values, so that ties, zeros and overflow are common."""
-    random = draw(st.randoms(use_true_random=True))
+def models_with_rows():
+    randoms, n_terms = st.randoms(use_true_random=True), st.integers(0, 6)
+    return st.builds(random_example, randoms, n_terms, st.sampled_from([1, 3, 21]))
+
+
+def random_example(random, n_terms, n_rows, primitives=(), words=AWKWARD):
+    """A model, which may also call `primitives`, and columns for it.
+
+    Numbers come mostly from a few values, so that ties, zeros and overflow are common.
+    """
+    arithmetic = [PRIMITIVES[name] for name in ("add", "sub", "mul", "div")]
+    choices = [*PRIMITIVES.values(), *arithmetic * 2, *primitives]
 
     def number():
         usual = [0.0, 1.0, 1.0, -1.0, -1.0, 2.0, -0.5, random.gauss(0, 3), random.gauss(0, 3)]
@@ -83,8 +104,8 @@ def models_with_rows(draw):
 
     def expression(depth):
         if depth and random.random() < 0.8:
-            primitive = PRIMITIVES[random.choice([*PRIMITIVES, *["add", "sub", "mul", "div"] * 2])]
-            return call(primitive.name, *[expression(depth - 1) for _ in range(primitive.arity)])
+            primitive = random.choice(choices)
+            return Call(primitive, tuple(expression(depth - 1) for _ in range(primitive.arity)))
         if random.random() < 0.15:
             return Constant(number())
         return Leaf(random.choice(inputs), number(), number())
@@ -93,17 +114,17 @@ def models_with_rows(draw):
         indices = random.choices(range(len(terms)), k=random.randrange(6)) if terms else []
         return Score(number(), tuple((index, number()) for index in indices))
 
-    names = random.sample(AWKWARD, 5)
-    numeric, text, categories = names[:3], names[3:], random.sample(AWKWARD, 3)
+    names = random.sample(words, 5)
+    numeric, text, categories = names[:3], names[3:], random.sample(words, 3)
     inputs = [Number(name, number()) for name in numeric] * 3 + [Missing(name) for name in names]
     inputs += [Equals(name, category) for name in text for category in categories[:2]]
-    terms = tuple(expression(random.randrange(5)) for _ in range(draw(st.integers(0, 6))))
-    labels = random.choice([AWKWARD, AWKWARD, [-1, 7, 42], [False, True], [0.5, 2.0], [1, "a"]])
+    terms = tuple(expression(random.randrange(5)) for _ in range(n_terms))
+    labels = random.choice([words, words, [-1, 7, 42], [False, True], [0.5, 2.0], [1, "a"]])
     classes = tuple(random.sample(labels, random.randint(2, min(len(labels), 10))))
     scores = tuple(score() for _ in classes)
-    model = Model(classes, random.choice(AWKWARD), tuple(names), frozenset(text), terms, scores)
+    model = Model(classes, random.choice(words), tuple(names), frozenset(text), terms, scores)
 
-    rows = range(draw(st.sampled_from([1, 3, 21])))
+    rows = range(n_rows)
     gaps = [None, math.nan, math.inf]
     columns = {name: [random.choice([number()] * 9 + gaps) for _ in rows] for name in numeric}
     columns |= {name: [random.choice([*categories, None]) for _ in rows] for name in text}

@@ -35,6 +35,10 @@ NAIVE_PRIMITIVES = {
     "sqrtabs": lambda a: np.sqrt(abs(a)),
     "tanh": np.tanh,
     "exp": np.exp,
+    "log": np.log,
+    "sin": np.sin,
+    "cos": np.cos,
+    "iflte": lambda a, b, c, d: np.where(a <= b, c, d),
 }
 
 
@@ -98,7 +102,7 @@ def test_text_python_and_predict_agree(example):
 
 @pytest.mark.parametrize("primitive", PRIMITIVES.values(), ids=PRIMITIVES)
 def test_a_row_alone_gives_the_same_bits_as_in_a_block(primitive):
-    model = one_term_model(call(primitive.name, *(X, Y)[: primitive.arity]))
+    model = one_term_model(call(primitive.name, *(X, Y, Y, X)[: primitive.arity]))
     rows = np.random.default_rng(0).normal(size=(64, 2)) * 3
     rows[:4] = [[0.0, -0.0], [-0.0, 0.0], [0.0, 0.0], [-0.0, -0.0]]
     alone = np.concatenate([model.term_values(row[None]) for row in rows])

@@ -1,37 +1,27 @@
 """The model as a Python module that needs only NumPy, and gives the same scores bit for bit."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from inspect import getsource
-from keyword import iskeyword
 from string import Template
 from textwrap import indent
 
 from parallelgp.data.spelling import MISSING_NUMBER, TRUTH_VALUES
-from parallelgp.expression.formula import BASE_FUNCTIONS
-from parallelgp.expression.nodes import Constant, Equals, Expression, Input, Missing, Number
-from parallelgp.expression.primitives import Primitive
-from parallelgp.expression.printing import (
-    Notation,
-    Printed,
-    applied,
-    arithmetic_sign,
-    atom,
-    base_function,
-    primitives_in,
-    signature,
-    wrapped,
-)
+from parallelgp.expression.evaluate import if_le
+from parallelgp.expression.nodes import Constant, Equals, Expression, Missing, Number
+from parallelgp.expression.printing import Printed, applied, primitives_in, wrapped
 from parallelgp.model import rule
 from parallelgp.model.export import python_cells
+from parallelgp.model.export.code import INDENT, CodeNotation
+from parallelgp.model.export.expansion import SIGNS, operations_in
+from parallelgp.model.export.names import input_hint
 from parallelgp.model.model import Model
 
-LONGEST_OPERAND = 160  # characters; a longer one gets a name, as Python limits how deep code nests
-INDENT = "    "
+NUMERAL = re.compile(r"-?\d[\d.]*(e[+-]\d+)?")
 
 # Names and labels enter as string literals only, never in a comment or a docstring.
 MODULE = Template('''\
-"""A classifier found by parallelgp. It needs only NumPy.
+"""A classifier found by parallelgp. $about
 
 `columns` is a data frame, or a mapping from each name in COLUMNS to its values.
 Other columns are ignored. None and NaN are missing.
@@ -40,7 +30,7 @@ Other columns are ignored. None and NaN are missing.
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
+$imports
 
 TARGET = $target
 CLASSES = $classes
@@ -70,21 +60,81 @@ $helpers''')
 
 
 def python_module(model: Model) -> str:
+    notation = PythonNotation(model)
+    notation.assign_inputs()
+    notation.lines.append("")
+    terms = notation.assign_terms()
+    notation.lines.append("")
+    notation.assign_scores(terms)
+    helpers = [*notation.definitions()]
+    if "if_le" in operations_in(primitives_in(model.terms)):
+        helpers.append(getsource(if_le))
+    return module_text(model, "It needs only NumPy.", "import numpy as np", notation.lines, helpers)
+
+
+def module_text(
+    model: Model, about: str, imports: str, formula: Iterable[str], helpers: Iterable[str]
+) -> str:
+    """The lines of `formula` fill in `score` from `columns`."""
     return MODULE.substitute(
+        about=about,
+        imports=imports,
         target=repr(str(model.target)),
         classes=_list(model.labels.tolist()),
         columns=_list([str(name) for name in model.used_columns]),
         dtype=f'"{model.labels.dtype}"',
-        formula=indent(_formula(model), INDENT),
-        helpers="\n\n".join(_helpers(model)),
+        formula=indent("\n".join(formula).strip(), INDENT),
+        helpers="\n\n".join([*helpers, *_copied_functions(model)]),
     ).rstrip()
 
 
-def _helpers(model: Model) -> Iterator[str]:
-    """The source of what the formula calls, and no more."""
-    for primitive in primitives_in(model.terms):
-        if not (arithmetic_sign(primitive) or base_function(primitive)):
-            yield _definition(primitive)
+class PythonNotation(CodeNotation):
+    float_type = "np.float64"
+    """Python's own floats will not do among themselves: they raise on 1 / 0."""
+
+    def definition(self, name: str, parameters: tuple[str, ...], body: Printed) -> str:
+        return f"def {applied(name, parameters)}:\n{INDENT}return {self.typed(body)}\n"
+
+    def base(self, name: str, operands: tuple[Printed, ...]) -> Printed:
+        return applied(name if name == "if_le" else f"np.{name}", operands)
+
+    def operation(self, name: str, *operands: Printed) -> Printed:
+        if name in SIGNS and NUMERAL.fullmatch(str(operands[1])):
+            operands = (self.typed(operands[0]), operands[1])
+        return super().operation(name, *operands)
+
+    def expression(self, expression: Expression) -> Printed:
+        printed = super().expression(expression)
+        return self.typed(printed) if isinstance(expression, Constant) else printed
+
+    def typed(self, value: Printed) -> Printed:
+        return applied(self.float_type, [value]) if NUMERAL.fullmatch(str(value)) else value
+
+    def assign_inputs(self) -> None:
+        """From `columns` to `variables`."""
+        cells = {}
+        for name in self.model.used_columns:
+            reader = "read_text" if name in self.model.text_columns else "read_numbers"
+            cells[name] = self.assign(f"x_{name}", f"{reader}(columns[{str(name)!r}])")
+        # The numbers come last, since filling a column in loses track of its missing cells.
+        for source in sorted(self.model.inputs, key=lambda source: isinstance(source, Number)):
+            column = variable = cells[source.column]
+            match source:
+                case Equals(_, category):
+                    variable = self.assign(
+                        input_hint(source), f"equals({column}, {str(category)!r})"
+                    )
+                case Missing(name) if name in self.model.text_columns:
+                    variable = self.assign(input_hint(source), f"equals({column}, '')")
+                case Missing():
+                    variable = self.assign(input_hint(source), f"1.0 * np.isnan({column})")
+                case Number(_, fill):
+                    self.lines.append(f"{column}[np.isnan({column})] = {self.number(fill)}")
+            self.variables[source] = variable
+
+
+def _copied_functions(model: Model) -> Iterator[str]:
+    """The source of the rule and of the readers that the model needs."""
     for function in (rule.finite, rule.winners, rule.softmax, python_cells.count_rows):
         yield getsource(function)
     if model.used_columns:
@@ -95,89 +145,6 @@ def _helpers(model: Model) -> Iterator[str]:
     if set(model.used_columns) & model.text_columns:
         yield getsource(python_cells.read_text)
         yield getsource(python_cells.equals)
-
-
-class PythonNotation(Notation):
-    """Collects in `lines` the assignments that the expressions it has printed rely on."""
-
-    product_gap = " "
-
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-        self.variables: dict[Input, str] = {}
-        self._taken: set[str] = set()
-
-    def assign(self, hint: str, value: object) -> str:
-        """Give `value` a new name. Hints have prefixes that no other name in the module has."""
-        name = stem = re.sub(r"\W+", "_", hint, flags=re.ASCII)[:40].rstrip("_")
-        number = 1
-        while name in self._taken:
-            number += 1
-            name = f"{stem}_{number}"
-        self._taken.add(name)
-        self.lines.append(f"{name} = {value}")
-        return name
-
-    def number(self, value: float) -> str:
-        return repr(float(value))
-
-    def input(self, source: Input) -> str:
-        return self.variables[source]
-
-    def function(self, primitive: Primitive, arguments: tuple[Expression, ...]) -> Printed:
-        return applied(_function_name(primitive), [*map(self.expression, arguments)])
-
-    def expression(self, expression: Expression) -> Printed:
-        if isinstance(expression, Constant):  # Python's own floats would raise on 1 / 0
-            return applied("np.float64", [self.number(expression.value)])
-        printed = super().expression(expression)
-        if len(str(printed)) > LONGEST_OPERAND:
-            return atom(self.assign(f"part{len(self.lines)}", printed))
-        return printed
-
-
-def _formula(model: Model) -> str:
-    notation = PythonNotation()
-    cells = {}
-    for name in model.used_columns:
-        reader = "read_text" if name in model.text_columns else "read_numbers"
-        cells[name] = notation.assign(f"x_{name}", f"{reader}(columns[{str(name)!r}])")
-    # The numbers come last, since filling a column in loses track of its missing cells.
-    for source in sorted(model.inputs, key=lambda source: isinstance(source, Number)):
-        column = variable = cells[source.column]
-        match source:
-            case Equals(name, category):
-                test = f"equals({column}, {str(category)!r})"
-                variable = notation.assign(f"x_{name}_is_{category}", test)
-            case Missing(name) if name in model.text_columns:
-                variable = notation.assign(f"x_{name}_missing", f"equals({column}, '')")
-            case Missing(name):
-                variable = notation.assign(f"x_{name}_missing", f"1.0 * np.isnan({column})")
-            case Number(_, fill):
-                notation.lines.append(f"{column}[np.isnan({column})] = {notation.number(fill)}")
-        notation.variables[source] = variable
-    notation.lines.append("")
-    terms = [
-        atom(notation.assign(f"t{number}", notation.expression(term)))
-        for number, term in enumerate(model.terms, start=1)
-    ]
-    notation.lines.append("")
-    for index, score in enumerate(model.scores):
-        total = notation.weighted_sum(score.bias, [(w, terms[i]) for i, w in score.summands])
-        name = f"score[{index}]"
-        notation.lines.extend(wrapped(f"{name} = ", total.parts, f"{name} = {name} "))
-    return "\n".join(notation.lines).strip()
-
-
-def _function_name(primitive: Primitive) -> str:
-    if base := base_function(primitive):
-        return f"np.{base}"
-    return f"{primitive.name}_" if iskeyword(primitive.name) else primitive.name
-
-
-def _definition(primitive: Primitive) -> str:
-    body = re.sub(rf"\b({'|'.join(BASE_FUNCTIONS)})\b", r"np.\1", primitive.formula)
-    return f"def {signature(_function_name(primitive), primitive)}:\n{INDENT}return {body}\n"
 
 
 def _list(items: Sequence[object]) -> str:

@@ -2,24 +2,26 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from unicodedata import is_normalized
 
 import numpy as np
 
+from parallelgp.expression.formula import BASE_FUNCTIONS, PARAMETERS
 from parallelgp.expression.nodes import Call, Equals, Expression, Input, Leaf, Missing
 from parallelgp.expression.primitives import Primitive
 from parallelgp.expression.printing import (
     Binding,
-    Notation,
     Printed,
     applied,
     arithmetic_sign,
     atom,
     base_function,
     primitives_in,
-    signature,
     wrapped,
 )
+from parallelgp.model.export.expansion import FormulaNotation, operations_in
+from parallelgp.model.export.names import Names
 from parallelgp.model.model import Model
 
 BARE_COLUMN = re.compile(r"[^\W\d][\w.]*")
@@ -27,6 +29,7 @@ BARE_VALUE = re.compile(r"[\w.+-]+")  # a label or a category, which never stand
 LONGEST_IN_PLACE = 60  # characters; a longer term gets a name even if it is used once
 SQUARE = "a * a"
 CHAINS = {"minimum": "min", "maximum": "max"}
+TAKEN_NAMES = {"missing", "score", *BASE_FUNCTIONS, *CHAINS.values()}
 INDENT = "    "
 
 
@@ -35,7 +38,16 @@ def text_formula(model: Model) -> str:
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
-class TextNotation(Notation):
+class TextNotation(FormulaNotation):
+    def __init__(self, primitives: Iterable[Primitive] = ()) -> None:
+        """Each of `primitives` gets a name that means nothing else."""
+        names = Names(TAKEN_NAMES)
+        self.function_names = {
+            primitive: quoted(names.new(primitive.name), BARE_COLUMN)
+            for primitive in primitives
+            if not _is_standard(primitive)
+        }
+
     def number(self, value: float) -> str:
         """The fewest digits that give the same float64 back."""
         plain = np.format_float_positional(float(value), trim="-")
@@ -58,10 +70,16 @@ class TextNotation(Notation):
         if primitive.formula == SQUARE:
             base = self.expression(arguments[0]).operand(Binding.ATOM)
             return Printed((f"{base}^2",), Binding.POWER)
-        if base_function(primitive) in CHAINS:
+        if _is_standard(primitive) and base_function(primitive) in CHAINS:
             while isinstance(first := arguments[0], Call) and first.primitive == primitive:
                 arguments = (*first.arguments, *arguments[1:])
-        return applied(primitive.name, [*map(self.expression, arguments)])
+        name = self.function_names.get(primitive, primitive.name)
+        return applied(name, [*map(self.expression, arguments)])
+
+    def base(self, name: str, operands: tuple[Printed, ...]) -> Printed:
+        if name == "if_le":
+            return atom("({2} if {0} <= {1} else {3})".format(*operands))
+        return applied(CHAINS.get(name, name), operands)
 
 
 NOTATION = TextNotation()
@@ -78,6 +96,27 @@ def quoted(text: str, bare: re.Pattern[str] = BARE_VALUE) -> str:
     return f'"{"".join(escaped)}"'
 
 
+def term_numbers(model: Model) -> dict[int, int]:
+    """For the index of each term that gets a name, the number in that name."""
+    uses = Counter(index for score in model.scores for index, _ in score.summands)
+
+    def stays_in_place(index: int, term: Expression) -> bool:
+        if not isinstance(term, Call):
+            return uses[index] > 0
+        return uses[index] == 1 and len(str(NOTATION.expression(term))) <= LONGEST_IN_PLACE
+
+    named = [index for index, term in enumerate(model.terms) if not stays_in_place(index, term)]
+    return {index: number for number, index in enumerate(named, start=1)}
+
+
+def _is_standard(primitive: Primitive) -> bool:
+    """Whether it is printed in school notation, and so needs no definition."""
+    if arithmetic_sign(primitive) or primitive.formula == SQUARE:
+        return True
+    base = base_function(primitive)
+    return base is not None and base != "if_le" and primitive.name == CHAINS.get(base, base)
+
+
 def _comparison(source: Equals, sign: str) -> str:
     return f"[{quoted(source.column, BARE_COLUMN)} {sign} {quoted(source.category)}]"
 
@@ -87,21 +126,20 @@ def _equations(model: Model) -> tuple[list[str], list[str]]:
     prefix = "t"
     while any(re.fullmatch(rf"{prefix}\d+", column) for column in model.columns):
         prefix += "_"
-    uses = Counter(index for score in model.scores for index, _ in score.summands)
+    notation, numbers = TextNotation(primitives_in(model.terms)), term_numbers(model)
     named: list[tuple[str, Printed]] = []
     references = []
     for index, term in enumerate(model.terms):
-        printed = NOTATION.expression(term)
-        short_and_private = uses[index] == 1 and len(str(printed)) <= LONGEST_IN_PLACE
-        if not (short_and_private or (uses[index] and not isinstance(term, Call))):
-            name = f"{prefix}{len(named) + 1}"
+        printed = notation.expression(term)
+        if index in numbers:
+            name = f"{prefix}{numbers[index]}"
             named.append((name, printed))
             printed = atom(name)
         references.append(printed)
     scores = [
         (
             f"score({quoted(str(label))})",
-            NOTATION.weighted_sum(score.bias, [(w, references[i]) for i, w in score.summands]),
+            notation.weighted_sum(score.bias, [(w, references[i]) for i, w in score.summands]),
         )
         for label, score in zip(model.classes, model.scores, strict=True)
     ]
@@ -125,19 +163,14 @@ def _rule(model: Model) -> list[str]:
 
 
 def _definitions(model: Model) -> list[str]:
-    """Those of the primitives that are printed as a call and are not standard functions."""
-    sides = [
-        (signature(primitive.name, primitive), _tidied(primitive.formula))
-        for primitive in primitives_in(model.terms)
-        if not arithmetic_sign(primitive) and primitive.formula != SQUARE
-    ]
-    return [f"{call} = {formula}" for call, formula in sides if call != formula]
-
-
-def _tidied(formula: str) -> str:
-    """A formula of the primitive table, spelt like the rest of the text."""
-    formula = re.sub(r"\w+", lambda word: CHAINS.get(word[0], word[0]), formula)
-    return re.sub(r" ([*/]) |\.0\b", r"\1", formula)
+    primitives = primitives_in(model.terms)
+    notation, lines = TextNotation(primitives), []
+    for primitive, name in notation.function_names.items():
+        parameters = [*map(atom, PARAMETERS[: primitive.arity])]
+        lines.append(f"{applied(name, parameters)} = {notation.formula(primitive, parameters)}")
+    if "log" in operations_in(primitives):
+        lines.append("log is the natural logarithm.")
+    return lines
 
 
 def _fill_ins(model: Model) -> list[str]:
