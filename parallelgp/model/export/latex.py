@@ -167,7 +167,9 @@ def _enclosed(opening: str, text: str, closing: str) -> str:
 def _width(source: str) -> int:
     """An upper estimate, as it puts a fraction's halves side by side."""
     source = re.sub(
-        r"\\(textit|texttt|text|ensuremath|mathopen|mathclose|frac|left|right)\b", "", source
+        r"\\(textit|normalfont|ttfamily|text|ensuremath|mathopen|mathclose|frac|left|right)\b",
+        "",
+        source,
     )
     source = re.sub(r"\\(min|max|exp|ln|sin|cos|tanh)\b", r"\1", source)
     source = re.sub(r"\\(char\d+|[A-Za-z]+)", "xx", source.replace(CODE_POINT, "xxx"))

@@ -19,19 +19,19 @@ MATH = GREEK | {
     **{"\N{MICRO SIGN}": r"\mu", "°": r"^\circ", "²": "^2", "³": "^3", "±": r"\pm"},
     **{"\N{MULTIPLICATION SIGN}": r"\times", "≤": r"\le", "≥": r"\ge", "<": "<", ">": ">"},
 }
+TYPEWRITER = r"{{\normalfont\ttfamily\char{}}}"  # this font alone has all of ASCII
 SPELLINGS = {
     **{character: f"\\{character}" for character in "#%&_"},
     **{character: f"{{\\{name}}}" for character, name in zip("øØłŁ", "oOlL", strict=True)},
     **{"ß": r"{\ss}", "æ": r"{\ae}", "Æ": r"{\AE}", "œ": r"{\oe}", "Œ": r"{\OE}"},
-    # The typewriter font alone has all of ASCII.
-    **{character: rf"\texttt{{\char{ord(character)}}}" for character in '"$\\^`{|}~'},
+    **{character: TYPEWRITER.format(ord(character)) for character in '"$\\^`{|}~'},
     **{character: rf"\ensuremath{{{{{name}}}}}" for character, name in MATH.items()},
 }
 ACCENTS = {
     **{"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0304": "=", "\u0306": "u"},
     **{"\u0307": ".", "\u0308": '"', "\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0327": "c"},
 }
-VISIBLE_SPACE = r"\texttt{\char32}"
+VISIBLE_SPACE = TYPEWRITER.format(ord(" "))
 CODE_POINT = r"\codepoint"
 CODE_POINT_DEFINITION = r"\providecommand{\codepoint}[1]{{\normalfont\fbox{\tiny U+#1}}}"
 
@@ -48,8 +48,9 @@ def _character(character: str) -> str:
         return SPELLINGS[character]
     if " " <= character <= "~":
         return character
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:
+    decomposed = unicodedata.normalize("NFD", character)
+    letter, marks = decomposed[0], decomposed[1:]
+    if letter.isascii() and letter.isalpha() and marks in ACCENTS:
         dotless = f"\\{letter}" if letter in "ij" else letter
-        return f"\\{ACCENTS[marks[0]]}{{{dotless}}}"
+        return f"\\{ACCENTS[marks]}{{{dotless}}}"
     return f"{CODE_POINT}{{{ord(character):04X}}}"

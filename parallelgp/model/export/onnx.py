@@ -38,8 +38,10 @@ def onnx_bytes(model: Model) -> bytes:
         ),
         helper.make_tensor_value_info(probabilities, TensorProto.DOUBLE, [ROWS, len(labels)]),
     ]
+    read = {name for node in graph.nodes for name in node.input}
+    constants = [constant for constant in graph.constants if constant.name in read]
     proto = helper.make_model(
-        helper.make_graph(graph.nodes, "classifier", inputs, outputs, graph.constants),
+        helper.make_graph(graph.nodes, "classifier", inputs, outputs, constants),
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET)],
         producer_name="parallelgp",
@@ -90,6 +92,10 @@ class Graph:
                 return self.constant(step.number)
             case "/" if step.operands[0].number == 1:  # onnxruntime would turn 1/a * b into b/a
                 return self.node("Reciprocal", operands[1])
+            case "cos":  # onnxruntime long had no Cos for float64
+                sine = self.node("Sin", self.node("Mul", operands[0], self.constant(0.5)))
+                square = self.node("Mul", sine, sine)
+                return self.node("Sub", self.constant(1.0), self.node("Add", square, square))
             case "if_le":
                 return self._choice(self.node("LessOrEqual", *operands[:2]), *operands[2:])
             case "minimum" | "maximum":  # ONNX leaves open what Min and Max do with NaN

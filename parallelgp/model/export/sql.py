@@ -25,7 +25,7 @@ from parallelgp.model.export.text import TextNotation
 from parallelgp.model.model import Model
 
 MAX_COLUMNS = 2000  # SQLite's limit
-MAX_STAGES = 450  # DuckDB's limit on nesting is not far above
+MAX_STAGES = 450  # DuckDB 1.1 cannot plan 500
 DEEPEST = 10  # levels in one column; the parser of SQLite before 3.46 has a short stack
 LONGEST = 1500  # characters in one column, so that a sum stays below 1,000 levels
 LONGEST_REPEAT = 100  # characters that are written again rather than given a column

@@ -44,7 +44,7 @@ def grid(**values):
 
 
 def edges_of(primitives):
-    """Arguments that are zeros of either sign, infinite or NaN. Each result shows in a probability."""
+    """Arguments include zeros of either sign, infinities and NaN. Each result is a score."""
     u, v = (Leaf(Number(name, 0.0)) for name in "uv")
     a, b = call("div", X, u), call("div", Y, v)
     terms = [Call(each, (a, b, Y, a)[: each.arity]) for each in primitives]
