@@ -10,6 +10,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from parallelgp.engine.convergence import recorded_generations
 from parallelgp.engine.method import Arrays
 from parallelgp.engine.search import State
 from parallelgp.errors import InputError
@@ -49,6 +50,10 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
         file.create_group("islands").update(
             {name: np.stack([each[name] for each in populations]) for name in populations[0]}
         )
+        file.create_group("convergence").update(
+            generations=np.array(recorded_generations(state.generation, len(populations))),
+            fitness=state.convergence,
+        )
     body = image.getvalue()[_USER_BLOCK:]
     write_atomically(path, _user_block(body) + body)
 
@@ -73,12 +78,13 @@ def read_checkpoint(path: Path) -> Checkpoint:
             for island in range(len(stacked["fitness"]))
         }
         counts = int(stored["evaluations"]), int(stored["node_rows"])
+        shared, convergence = _arrays(file["shared"]), file["convergence/fitness"][...]
         return Checkpoint(
             json.loads(stored["settings"]),
             json.loads(stored["data"]),
             stored["fingerprint"],
             float(stored["seconds"]),
-            State(int(stored["generation"]), _arrays(file["shared"]), islands, *counts),
+            State(int(stored["generation"]), shared, islands, convergence, *counts),
         )
 
 

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from parallelgp.config import Settings
+from parallelgp.engine.convergence import Record, Recorder
 from parallelgp.engine.method import Arrays, Method, Stream, join
 from parallelgp.engine.ring import migrate
 from parallelgp.engine.scoring import Scorer
@@ -17,6 +20,7 @@ class State:
     generation: int
     shared: Arrays
     islands: dict[int, Arrays]
+    convergence: Record
     evaluations: int = 0
     node_rows: int = 0
 
@@ -36,12 +40,15 @@ class Search:
         with METER.phase("epoch_ends"):
             self.shared = saved.shared if saved else method.begin()
         self.islands = {island: saved.islands[island] for island in mine} if saved else {}
+        record = saved.convergence if saved else None
+        self._recorder = Recorder(self.n_islands, mine, self.generation, record)
         if saved and layout.world.is_root:
             self.score.evaluations, self.score.node_rows = saved.evaluations, saved.node_rows
         if saved:
             method.enter(self.shared)
         else:
             self._start_islands()
+            self._recorder.note(0, self.islands.values())
 
     @property
     def finished(self) -> bool:
@@ -62,6 +69,7 @@ class Search:
             parents = method.select(population, stream)
             children = self.score(method.vary(population, parents, stream, self.score))
             self.islands[island] = method.survive(population, children)
+        self._recorder.note(self.generation, self.islands.values())
         if self.ends_epoch(self.generation):
             self._end_epoch()
         if self.generation % settings.migration_interval == 0 and not self.finished:
@@ -70,13 +78,15 @@ class Search:
 
     def snapshot(self) -> State | None:
         """The whole state, on the root."""
-        islands = self.islands if self.layout.shard == 0 else {}
-        parts = self.layout.world.gather((islands, self.score.evaluations, self.score.node_rows))
+        record = self._recorder.record
+        mine = (self.islands, record) if self.layout.shard == 0 else ({}, record[:0])
+        parts = self.layout.world.gather((*mine, self.score.evaluations, self.score.node_rows))
         if not parts:
             return None
-        held, evaluations, node_rows = zip(*parts, strict=True)
+        held, records, evaluations, node_rows = zip(*parts, strict=True)
         everyone = {island: population for part in held for island, population in part.items()}
-        return State(self.generation, self.shared, everyone, sum(evaluations), sum(node_rows))
+        work = sum(evaluations), sum(node_rows)
+        return State(self.generation, self.shared, everyone, np.concatenate(records), *work)
 
     @METER.phase("epoch_ends")
     def _end_epoch(self) -> None:

@@ -87,7 +87,8 @@ def plain(state):
         return {name: (array.dtype, array.shape, array.tolist()) for name, array in arrays.items()}
 
     islands = {island: listed(population) for island, population in state.islands.items()}
-    return state.generation, listed(state.shared), islands, state.evaluations, state.node_rows
+    record, work = state.convergence.tolist(), (state.evaluations, state.node_rows)
+    return state.generation, listed(state.shared), islands, record, *work
 
 
 def shard_counts(world):
