@@ -7,7 +7,7 @@ from pathlib import Path
 
 MODEL_FILE, CHECKPOINT_FILE, SUMMARY_FILE = "model.json", "checkpoint.h5", "summary.json"
 RUN_FILES = (MODEL_FILE, CHECKPOINT_FILE, SUMMARY_FILE)
-FRONT_FOLDER = "front"
+FRONT_FOLDER, REPORT_FILE = "front", "report.html"
 CLAIM_FILE, DRAFT_SUFFIX = ".claim", ".draft"
 
 

@@ -85,6 +85,7 @@ def print_result(job: Job, result: Result) -> None:
             f"Stopped early: --stop-after {summary.generations} repeats this, and {resume} goes on"
         )
     print_scores(summary)
+    print(f"Report: parallelgp report {shlex.quote(str(job.folder))}")
     print(f"Model: {job.folder / MODEL_FILE}", flush=True)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from parallelgp.config import as_typed, flag, is_launch_setting, parse_settings
+from parallelgp.data.sources import file_of
 from parallelgp.engine.checkpoint import Checkpoint, read_checkpoint
 from parallelgp.errors import InputError
 from parallelgp.files import (
@@ -60,7 +61,7 @@ def resumed_settings(given: dict[str, Any], checkpoint: Checkpoint) -> dict[str,
 
 def stored_table(checkpoint: Checkpoint) -> Path | None:
     """None stands for the bundled example."""
-    if checkpoint.data and not os.path.lexists(checkpoint.data):
+    if checkpoint.data and not os.path.lexists(file_of(Path(checkpoint.data))):
         raise InputError(f"the run's table is no longer at {checkpoint.data}; give its new path")
     return Path(checkpoint.data) if checkpoint.data else None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import math
 from dataclasses import asdict, dataclass, replace
@@ -15,6 +16,7 @@ from parallelgp.engine.stopping import Ending
 from parallelgp.metrics import Counts, accuracy, balanced_accuracy, recalls
 from parallelgp.model.front import Front
 from parallelgp.model.model import Label, Model
+from parallelgp.model.storage import model_bytes
 from parallelgp.parallel.group import Group
 from parallelgp.parallel.meter import FIGURES, METER, PHASES
 from parallelgp.training.dataset import Description
@@ -30,6 +32,8 @@ class Summary:
     target: str
     classes: tuple[Label, ...]
     size: int
+    model_sha256: str
+    """Of the model.json that these figures belong to."""
     generations: int
     evaluations: int
     node_rows: int
@@ -100,6 +104,7 @@ def summarise_run(
         target=model.target,
         classes=model.classes,
         size=model.size,
+        model_sha256=hashlib.sha256(model_bytes(model)).hexdigest(),
         generations=state.generation,
         evaluations=state.evaluations,
         node_rows=state.node_rows,

@@ -1,0 +1,245 @@
+"""The formula in MathML. It is exactly what is computed.
+
+`Notation` lays out plain signs and parentheses between finished elements, and `_elements` turns
+those into elements too. Chromium never breaks a line inside <math>, so an equation is a run of
+short ones, and only short operands go in a fraction, a root or bars.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from parallelgp.expression.formula import BASE_FUNCTIONS, PARAMETERS, interpret
+from parallelgp.expression.nodes import Call, Equals, Expression, Input, Leaf, Missing
+from parallelgp.expression.primitives import Primitive
+from parallelgp.expression.printing import (
+    Binding,
+    Notation,
+    Printed,
+    applied,
+    arithmetic_sign,
+    atom,
+    base_function,
+    primitives_in,
+)
+from parallelgp.model.export import text
+from parallelgp.model.model import Model
+
+UNBROKEN = 26  # characters that fit on a phone's line
+SPELLINGS = {**text.CHAINS, "log": "ln"}
+_BAR = '<mo lspace="0" rspace="0" stretchy="false">|</mo>'
+_LAYOUT = re.compile(r"<[^>]*>|[-+] |[-*/(), ]")
+_SIGNS = {  # a line may break at each \n
+    "+ ": '\n<mo form="infix">+</mo>',
+    "- ": '\n<mo form="infix">&#8722;</mo>',
+    "-": '<mo form="prefix">&#8722;</mo>',
+    "*": '\n<mo form="infix">&#215;</mo>',
+    "/": '\n<mo form="infix">&#47;</mo>',
+    "(": '<mo stretchy="false">&#40;</mo>',
+    ")": '<mo stretchy="false">&#41;</mo>',
+    ",": '<mo form="infix">&#44;</mo>\n',
+    " ": "",
+}
+
+
+class Formula(NamedTuple):
+    """Equations, as HTML."""
+
+    terms: list[Markup]
+    scores: list[Markup]
+    definitions: list[Markup]
+    fill_ins: list[Markup]
+    tests_missing: bool
+    uses_if_le: bool
+    may_be_undefined: bool
+
+
+def typeset(model: Model) -> Formula:
+    """Terms have the numbers that they have in the text export."""
+    uses = Counter(index for score in model.scores for index, _ in score.summands)
+    terms, references = list[Markup](), []
+    for index, term in enumerate(model.terms):
+        printed, length = NOTATION.expression(term), len(str(text.NOTATION.expression(term)))
+        is_private = uses[index] == 1 and length <= text.LONGEST_IN_PLACE
+        if not uses[index] or (isinstance(term, Call) and not is_private):
+            name = f"<msub><mi>t</mi><mn>{len(terms) + 1}</mn></msub>"
+            terms.append(_equation(name, printed))
+            printed = atom(name)
+        references.append(printed)
+    scores = [
+        _equation(
+            str(applied(_function("score"), [_value(str(label))])),
+            NOTATION.weighted_sum(score.bias, [(w, references[i]) for i, w in score.summands]),
+        )
+        for label, score in zip(model.classes, model.scores, strict=True)
+    ]
+    primitives = primitives_in(model.terms)
+    fill_ins = [
+        _equation(_column(name), atom(NOTATION.number(model.fill_ins[name])))
+        for name in model.used_columns
+        if name in model.fill_ins
+    ]
+    return Formula(
+        terms,
+        scores,
+        [_definition(each) for each in primitives if _needs_definition(each)],
+        fill_ins,
+        any(isinstance(each, Missing) for each in model.inputs),
+        any("if_le" in each.formula for each in primitives),
+        not all(each.total for each in primitives),
+    )
+
+
+class MathNotation(Notation):
+    def number(self, value: float) -> str:
+        written = text.NOTATION.number(value)
+        digits, _, exponent = written.removeprefix("-").partition("e")
+        size = f"<mn>{digits}</mn>"
+        if exponent:
+            power = f"{'-' * exponent.startswith('-')}<mn>{exponent.removeprefix('-')}</mn>"
+            size = _row(f"({size}*<msup><mn>10</mn>{_row(power)}</msup>)")
+        return "-" * written.startswith("-") + size
+
+    def input(self, source: Input) -> str:
+        if isinstance(source, Equals):
+            return _comparison(source, "=")
+        column = _column(source.column)
+        return _row(f"{_function('missing')}({column})") if isinstance(source, Missing) else column
+
+    def leaf(self, leaf: Leaf) -> Printed:
+        if isinstance(leaf.input, Equals) and (leaf.scale, leaf.centre) == (-1, 1):
+            return atom(_comparison(leaf.input, "≠"))
+        return super().leaf(leaf)
+
+    def infix(self, left: Printed, sign: str, right: Printed) -> Printed:
+        if sign == "/" and _is_short(left) and _is_short(right):
+            return Printed((f"<mfrac>{_row(left)}{_row(right)}</mfrac>",), Binding.POWER)
+        return super().infix(left, sign, right)
+
+    def function(self, primitive: Primitive, arguments: tuple[Expression, ...]) -> Printed:
+        base = base_function(primitive)
+        if base in text.CHAINS:
+            while isinstance(first := arguments[0], Call) and first.primitive == primitive:
+                arguments = (*first.arguments, *arguments[1:])
+        printed = [*map(self.expression, arguments)]
+        if primitive.formula == text.SQUARE:
+            return _squared(*printed)
+        return _base(base, *printed) if base else applied(_function(primitive.name), printed)
+
+
+NOTATION = MathNotation()
+
+
+@dataclass(frozen=True)
+class _Symbolic:
+    """A value that prints what a primitive's formula does with it."""
+
+    printed: Printed
+
+    def __add__(self, other: _Symbolic) -> _Symbolic:
+        return self._infix("+", other)
+
+    def __sub__(self, other: _Symbolic) -> _Symbolic:
+        return self._infix("-", other)
+
+    def __mul__(self, other: _Symbolic) -> _Symbolic:
+        return _Symbolic(_squared(self.printed)) if self == other else self._infix("*", other)
+
+    def __truediv__(self, other: _Symbolic) -> _Symbolic:
+        return self._infix("/", other)
+
+    def __neg__(self) -> _Symbolic:
+        return _Symbolic(NOTATION.scaled(-1, self.printed))
+
+    def _infix(self, sign: str, other: _Symbolic) -> _Symbolic:
+        return _Symbolic(NOTATION.infix(self.printed, sign, other.printed))
+
+
+def _needs_definition(primitive: Primitive) -> bool:
+    is_standard = arithmetic_sign(primitive) or base_function(primitive)
+    return not is_standard and primitive.formula != text.SQUARE
+
+
+def _definition(primitive: Primitive) -> Markup:
+    def call(name: str, *values: _Symbolic) -> _Symbolic:
+        return _Symbolic(_base(name, *(value.printed for value in values)))
+
+    body = interpret(
+        primitive.formula,
+        primitive.arity,
+        {name: partial(call, name) for name in BASE_FUNCTIONS},
+        lambda value: _Symbolic(atom(NOTATION.number(value))),
+    )
+    parameters = [atom(f"<mi>{name}</mi>") for name in PARAMETERS[: primitive.arity]]
+    name = str(applied(_function(primitive.name), parameters))
+    return _equation(name, body(*map(_Symbolic, parameters)).printed)
+
+
+def _base(name: str, *arguments: Printed) -> Printed:
+    first = arguments[0]
+    if name == "sqrt":
+        return atom(f"<msqrt>{_row(first)}</msqrt>" if _is_short(first) else f"<mo>√</mo>({first})")
+    if name == "abs" and _is_short(first) and _BAR not in str(first):
+        return atom(_row(f"{_BAR}{first}{_BAR}"))
+    return applied(_function(SPELLINGS.get(name, name)), arguments)
+
+
+def _squared(value: Printed) -> Printed:
+    """A long base stays breakable, since the exponent goes on its last parenthesis."""
+    base = value.operand(Binding.ATOM)
+    start, end = (base[:-1], ")") if base.endswith(")") else ("", base)
+    return Printed((f"{start}<msup>{_row(end)}<mn>2</mn></msup>",), Binding.POWER)
+
+
+def _comparison(source: Equals, sign: str) -> str:
+    test = f'{_column(source.column)}\n<mo form="infix">{sign}</mo>{_value(source.category)}'
+    return f'<mo stretchy="false">[</mo>{test}<mo stretchy="false">]</mo>'
+
+
+def _function(name: str) -> str:
+    return f'<mi mathvariant="normal">{_literal(name)}</mi>'
+
+
+def _column(name: str) -> str:
+    return f'<mtext class="column">{_literal(text.quoted(name, text.BARE_COLUMN))}</mtext>'
+
+
+def _value(name: str) -> str:
+    return f'<mtext class="value">{_literal(text.quoted(name))}</mtext>'
+
+
+def _literal(name: str) -> str:
+    """With nothing that HTML or `_LAYOUT` would act on, and spaces that do not collapse."""
+    return re.sub(r"[^\w.]", lambda sign: f"&#{ord(sign[0])};", name.replace(" ", "\xa0"))
+
+
+def _elements(layout: object) -> str:
+    breakable = str(layout).replace("(<mi ", "(\n<mi ")  # a nest of calls has no other sign
+    return _LAYOUT.sub(lambda piece: _SIGNS.get(piece[0], piece[0]), breakable)
+
+
+def _row(layout: object) -> str:
+    """One element, which `_elements` leaves as it is."""
+    elements = _elements(layout).replace("\n", "")
+    return f"<mrow>{elements}</mrow>"
+
+
+def _is_short(layout: object) -> bool:
+    return len(re.sub(r"<[^>]*>|#\d+;", "", str(layout))) <= UNBROKEN
+
+
+def _equation(name: str, value: Printed) -> Markup:
+    summands = []
+    for part in value.parts:
+        pieces = [_row(part)] if _is_short(part) else _elements(part).split("\n")
+        summands.append("".join(f"<math>{piece}</math>" for piece in pieces if piece))
+    return Markup(
+        f'<div class="equation"><math>{_row(name)}<mo form="infix">=</mo></math>'
+        f"<span>{'</span><span>'.join(summands)}</span></div>"
+    )

@@ -1,0 +1,3 @@
+from tests.cli.conftest import working_folder
+
+__all__ = ["working_folder"]
