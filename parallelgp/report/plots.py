@@ -85,8 +85,8 @@ def effect_plot(
         for line, colour in lines:
             axes.plot(grid, line, "o-" if len(grid) <= MARKED_POINTS else "-", color=colour)
         axes.set_ylim(-0.03 * top, 1.05 * top)
-        axes.xaxis.set_major_locator(_steps(4, whole=bool((grid == grid.round()).all())))
-        axes.yaxis.set_major_locator(_steps(4, whole=False))
+        axes.xaxis.set_major_locator(_steps(5, whole=bool((grid == grid.round()).all())))
+        axes.yaxis.set_major_locator(_steps(5, whole=False))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
     return _svg(f"Effect {number}: mean probability against the value", draw, SMALL_INCHES)
