@@ -128,7 +128,10 @@ class Settings:
         None, _column, "NAME|POSITION", "the label column, counted from 1 (default: the last)"
     )
     test: float | str = _setting(
-        0.25, _test, "FILE|FRACTION", "rows held out for the score, stratified; 0 for none"
+        0.25,
+        _test,
+        "FILE|FRACTION",
+        "rows held out for the score, by class and --group; 0 for none",
     )
     ignore: tuple[str, ...] = _setting(
         (), _names, "NAMES", "columns not to learn from, by name or position"
@@ -224,7 +227,7 @@ def flag(name: str) -> str:
 def as_typed(value: Any) -> str:
     """A setting's value, as it is written after its flag."""
     if isinstance(value, dict):
-        return ",".join(f"{label}={weight:g}" for label, weight in value.items())
+        return ",".join(f"{label}={weight!r}".removesuffix(".0") for label, weight in value.items())
     return ",".join(value) if isinstance(value, tuple) else str(value)
 
 

@@ -8,19 +8,15 @@ short ones, and only short operands go in a fraction, a root or bars.
 from __future__ import annotations
 
 import re
-from collections import Counter
-from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 from markupsafe import Markup
 
-from parallelgp.expression.formula import BASE_FUNCTIONS, PARAMETERS, interpret
+from parallelgp.expression.formula import PARAMETERS
 from parallelgp.expression.nodes import Call, Equals, Expression, Input, Leaf, Missing
 from parallelgp.expression.primitives import Primitive
 from parallelgp.expression.printing import (
     Binding,
-    Notation,
     Printed,
     applied,
     arithmetic_sign,
@@ -29,6 +25,7 @@ from parallelgp.expression.printing import (
     primitives_in,
 )
 from parallelgp.model.export import text
+from parallelgp.model.export.expansion import FormulaNotation
 from parallelgp.model.model import Model
 
 UNBROKEN = 26  # characters that fit on a phone's line
@@ -62,16 +59,12 @@ class Formula(NamedTuple):
 
 def typeset(model: Model) -> Formula:
     """Terms have the numbers that they have in the text export."""
-    uses = Counter(index for score in model.scores for index, _ in score.summands)
-    terms, references = list[Markup](), []
-    for index, term in enumerate(model.terms):
-        printed, length = NOTATION.expression(term), len(str(text.NOTATION.expression(term)))
-        is_private = uses[index] == 1 and length <= text.LONGEST_IN_PLACE
-        if not uses[index] or (isinstance(term, Call) and not is_private):
-            name = f"<msub><mi>t</mi><mn>{len(terms) + 1}</mn></msub>"
-            terms.append(_equation(name, printed))
-            printed = atom(name)
-        references.append(printed)
+    numbers = text.term_numbers(model)
+    terms, references = list[Markup](), [*map(NOTATION.expression, model.terms)]
+    for index, number in numbers.items():
+        name = f"<msub><mi>t</mi><mn>{number}</mn></msub>"
+        terms.append(_equation(name, references[index]))
+        references[index] = atom(name)
     scores = [
         _equation(
             str(applied(_function("score"), [_value(str(label))])),
@@ -96,7 +89,7 @@ def typeset(model: Model) -> Formula:
     )
 
 
-class MathNotation(Notation):
+class MathNotation(FormulaNotation):
     def number(self, value: float) -> str:
         written = text.NOTATION.number(value)
         digits, _, exponent = written.removeprefix("-").partition("e")
@@ -122,6 +115,14 @@ class MathNotation(Notation):
             return Printed((f"<mfrac>{_row(left)}{_row(right)}</mfrac>",), Binding.POWER)
         return super().infix(left, sign, right)
 
+    def base(self, name: str, operands: tuple[Printed, ...]) -> Printed:
+        return _base(name, *operands)
+
+    def operation(self, name: str, *operands: Printed) -> Printed:
+        if name == "*" and operands[0] == operands[1]:
+            return _squared(operands[0])
+        return super().operation(name, *operands)
+
     def function(self, primitive: Primitive, arguments: tuple[Expression, ...]) -> Printed:
         base = base_function(primitive)
         if base in text.CHAINS:
@@ -136,49 +137,15 @@ class MathNotation(Notation):
 NOTATION = MathNotation()
 
 
-@dataclass(frozen=True)
-class _Symbolic:
-    """A value that prints what a primitive's formula does with it."""
-
-    printed: Printed
-
-    def __add__(self, other: _Symbolic) -> _Symbolic:
-        return self._infix("+", other)
-
-    def __sub__(self, other: _Symbolic) -> _Symbolic:
-        return self._infix("-", other)
-
-    def __mul__(self, other: _Symbolic) -> _Symbolic:
-        return _Symbolic(_squared(self.printed)) if self == other else self._infix("*", other)
-
-    def __truediv__(self, other: _Symbolic) -> _Symbolic:
-        return self._infix("/", other)
-
-    def __neg__(self) -> _Symbolic:
-        return _Symbolic(NOTATION.scaled(-1, self.printed))
-
-    def _infix(self, sign: str, other: _Symbolic) -> _Symbolic:
-        return _Symbolic(NOTATION.infix(self.printed, sign, other.printed))
-
-
 def _needs_definition(primitive: Primitive) -> bool:
     is_standard = arithmetic_sign(primitive) or base_function(primitive)
     return not is_standard and primitive.formula != text.SQUARE
 
 
 def _definition(primitive: Primitive) -> Markup:
-    def call(name: str, *values: _Symbolic) -> _Symbolic:
-        return _Symbolic(_base(name, *(value.printed for value in values)))
-
-    body = interpret(
-        primitive.formula,
-        primitive.arity,
-        {name: partial(call, name) for name in BASE_FUNCTIONS},
-        lambda value: _Symbolic(atom(NOTATION.number(value))),
-    )
     parameters = [atom(f"<mi>{name}</mi>") for name in PARAMETERS[: primitive.arity]]
     name = str(applied(_function(primitive.name), parameters))
-    return _equation(name, body(*map(_Symbolic, parameters)).printed)
+    return _equation(name, NOTATION.formula(primitive, parameters))
 
 
 def _base(name: str, *arguments: Printed) -> Printed:

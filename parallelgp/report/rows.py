@@ -17,6 +17,7 @@ from parallelgp.metrics import Counts, confusion
 from parallelgp.model.model import Model
 from parallelgp.parallel.group import Group
 from parallelgp.report.run import Run
+from parallelgp.training.census import is_training
 from parallelgp.training.dataset import Dataset, Description, prepare
 from parallelgp.training.examples import Block, read_examples
 from parallelgp.training.portions import no_columns
@@ -134,5 +135,5 @@ def _walk(
             yield block, np.flatnonzero(block.codes >= 0)
         return
     for block in dataset.portion(read):
-        training = dataset.split.is_training(block.codes, block.first_row)
+        training = is_training(dataset.split, block)
         yield block, np.flatnonzero(~training & (block.codes >= 0) if held_out else training)

@@ -182,7 +182,7 @@ def _deal_test_file(
     notes = []
     with world.together():
         if training:
-            source = open_source(path)
+            source = open_source(path, blank.columns)
             name = training.groups if isinstance(training.groups, str) else None
             groups = name if name in source.names else None
             examples = Examples(source, blank.columns, blank.target, groups=groups)

@@ -74,9 +74,9 @@ def test_labels_come_back_as_given_unless_they_are_formulas(label, written, fold
 
 
 def test_bad_data_leave_the_output_file_alone(folder):
-    (folder / "data.csv").write_text(CLINIC_CSV.replace("age", "Age"))
+    (folder / "data.csv").write_text(CLINIC_CSV.replace("age", "ages"))
     (folder / "out.csv").write_text("old")
-    with pytest.raises(InputError, match="did you mean 'Age'"):
+    with pytest.raises(InputError, match="did you mean 'ages'"):
         run(predict, "run", "data.csv", "--out", "out.csv")
     assert (folder / "out.csv").read_text() == "old"
 

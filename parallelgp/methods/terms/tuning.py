@@ -21,6 +21,8 @@ class Tuning:
     warm_up: int
     """Epochs before the markup starts to cool."""
     planned_epochs: int | None
+    polished: int
+    """Terms for each island and epoch."""
     polish_rounds: int
     """For each island and epoch, shared among the terms that it polishes."""
     new_terms: int
@@ -42,8 +44,6 @@ class Tuning:
     """Evolved trees that are candidates in an epoch; as many variants may join them."""
     leaves: int = 12
     """Single columns that are candidates in an epoch."""
-    polished: int = 6
-    """Terms for each island and epoch."""
     entrants: int = 3
     niche_room: int = 4
 
@@ -51,7 +51,10 @@ class Tuning:
 def tune(problem: Problem, settings: Settings) -> Tuning:
     n_rows, n_classes = problem.n_rows, len(problem.class_weights)
     few_rows, per_class = n_rows < FEW_ROWS, 2 / n_classes
-    epoch_length = 6 if few_rows else 12
+    # Many islands find as much in fewer generations; given as many, they would only overfit.
+    breadth = math.sqrt(settings.islands or 1) if settings.generations is None else 1
+    epoch_length = max(2, round((6 if few_rows else 12) / breadth))
+    polished = math.ceil(6 / breadth)
     length = min(max(1, n_rows / FEW_ROWS) ** 0.5, 4)
     price = 0.25 * length if settings.price is None else settings.price
     # More islands find luckier junk as well as better terms, so what they find costs more, and
@@ -65,7 +68,8 @@ def tune(problem: Problem, settings: Settings) -> Tuning:
         planned_epochs=settings.generations and -(-settings.generations // epoch_length),
         first_markup=1 / 30 if price else 0,
         warm_up=0 if few_rows else 10,
-        polish_rounds=18 if few_rows else 54,
+        polished=polished,
+        polish_rounds=polished * (3 if few_rows else 9),
         new_terms=max(6, min(n_classes // 2, 12)),
         node_price=price * per_class**0.4 * crowding,
         price_by_noise=0 if few_rows else 1,
