@@ -3,7 +3,7 @@
 import math
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import accumulate, pairwise
 from numbers import Integral, Real
 from pathlib import Path
@@ -116,10 +116,40 @@ def _price(value: Any) -> float:
     return _amount(value)
 
 
-def _setting(default: Any, parse: Parser, placeholder: str, text: str, launch: bool = False) -> Any:
-    """A `launch` setting cannot change the model at any generation, and lasts for one launch."""
+def _increment(value: Any) -> float:
+    number = _as_number(value)
+    if number is None or not 0.01 <= number <= 1:
+        raise ValueError("a fraction from 0.01 to 1")
+    return number
+
+
+def _switch(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("true or false")
+    return value
+
+
+def _setting(
+    default: Any, parse: Parser, placeholder: str, text: str, launch: bool = False, only: str = ""
+) -> Any:
+    """A `launch` setting cannot change the model at any generation, and lasts for one launch.
+
+    `only` names the methods that have the setting, if not all do. A switch has no placeholder.
+    """
     details = {"parse": parse, "placeholder": placeholder, "help": text, "launch": launch}
-    return field(default=default, metadata=details)
+    return field(default=default, metadata=details | {"only": only.split()})
+
+
+_CLASSIC = {"population": 500, "migration_interval": 5, "migrants": 25}
+_ARITHMETIC = ("add", "sub", "mul", "div")
+# Each method, with the defaults that differ from those below.
+METHODS: dict[str, dict[str, Any]] = {
+    "terms": {},
+    "gpce": _CLASSIC | {"primitives": _ARITHMETIC, "max_nodes": 63},
+    "multitree": _CLASSIC | {"primitives": _ARITHMETIC, "max_nodes": 63},
+    "fuzzy": _CLASSIC,
+    "helpr": _CLASSIC | {"primitives": _ARITHMETIC, "population": 50, "migrants": 2},
+}
 
 
 @dataclass(frozen=True)
@@ -151,13 +181,13 @@ class Settings:
     group: str | None = _setting(
         None, _column, "NAME|POSITION", "a column, such as the patient, whose rows stay together"
     )
-    method: str = _setting("terms", _one_of("terms"), "NAME", "what is evolved: terms")
+    method: str = _setting("terms", _one_of(*METHODS), "|".join(METHODS), "what is evolved")
     seed: int = _setting(0, _whole(0, 2**63 - 1), "N", "decides the split and the search")
     islands: int | None = _setting(
         None, _whole(1, 2**16), "N", "subpopulations (default: one per rank)"
     )
     population: int = _setting(200, _whole(8, 10**6), "N", "individuals per island")
-    topology: str = _setting("ring", _one_of("ring"), "NAME", "how islands are joined: ring")
+    topology: str = _setting("ring", _one_of("ring", "grid"), "ring|grid", "how islands are joined")
     migration_interval: int = _setting(
         2, _whole(1, 10**9), "N", "generations from one migration to the next"
     )
@@ -168,23 +198,75 @@ class Settings:
         None, _whole(1, 10**9), "N", "run exactly N (default: until the method converges)"
     )
     sample: int | str | None = _setting(
-        None, _sample, "N|all", "rows that a tree is scored on (default: from the data's shape)"
+        None,
+        _sample,
+        "N|all",
+        "rows that a tree is scored on (default: from the data's shape)",
+        only="terms",
     )
     max_size: int | None = _setting(
         None, _whole(1, 10**9), "N", "the largest size that the model may have (default: no limit)"
     )
-    max_nodes: int = _setting(15, _whole(1, 150), "N", "the most nodes in one term")
+    max_nodes: int = _setting(
+        15, _whole(1, 150), "N", "the most nodes in one tree", only="terms gpce multitree helpr"
+    )
     primitives: tuple[str, ...] = _setting(
         ("add", "abs", "tanh", "mul", "min", "max", "hypot"),
         _primitives,
         "NAMES",
         "the operators that terms are built from: names, or definitions such as f(a,b)=a*abs(b)",
+        only="terms gpce multitree helpr",
     )
     price: float | None = _setting(
         None,
         _price,
         "NATS",
         "the log loss that each node must remove (default: from the data's shape)",
+        only="terms",
+    )
+    abstain: bool = _setting(
+        False, _switch, "", "give no class to a row on which no tree fires", only="gpce multitree"
+    )
+    feeding: str = _setting(
+        "interleaved",
+        _one_of("interleaved", "plain", "balanced"),
+        "interleaved|plain|balanced",
+        "how a class's rows are weighed against the others",
+        only="gpce",
+    )
+    increment: float = _setting(
+        0.25,
+        _increment,
+        "FRACTION",
+        "the share of the rows that each stage adds; 1 is global learning",
+        only="gpce",
+    )
+    class_order: tuple[str, ...] = _setting(
+        (),
+        _names,
+        "LABELS",
+        "the order in which classes are fed (default: by falling overlap)",
+        only="gpce",
+    )
+    partition: int = _setting(
+        0,
+        _whole(0, 6),
+        "DEPTH",
+        "the most cuts on the way to a cell with its own classifier",
+        only="gpce",
+    )
+    select_features: bool = _setting(
+        False, _switch, "", "select columns while the trees evolve", only="multitree"
+    )
+    rules: int = _setting(
+        10, _whole(1, 100), "N", "rules for each class at the start", only="fuzzy"
+    )
+    prototypes: str = _setting(
+        "random",
+        _one_of("random", "fkm", "mixed"),
+        "random|fkm|mixed",
+        "where the first rules are centred; fkm is fuzzy k-means",
+        only="fuzzy",
     )
     shards: int | None = _setting(
         None,
@@ -216,6 +298,17 @@ class Settings:
 SETTINGS = {setting.name: setting for setting in fields(Settings)}
 
 
+def settings_for(given: Mapping[str, Any], spell: Callable[[str], str] | None = None) -> Settings:
+    """Parsed settings on top of their method's defaults."""
+    method = given.get("method", Settings.method)
+    defaults = Settings(**METHODS[method])
+    for name, value in given.items():
+        only = SETTINGS[name].metadata["only"]
+        if only and method not in only and value != getattr(defaults, name):
+            raise InputError(f"{(spell or flag)(name)} is for {' and '.join(only)}, not {method}")
+    return replace(defaults, **given)
+
+
 def is_launch_setting(name: str) -> bool:
     return bool(SETTINGS[name].metadata["launch"])
 
@@ -234,7 +327,16 @@ def as_typed(value: Any) -> str:
 def describe(name: str) -> str:
     """A setting's help, with its default."""
     text, default = SETTINGS[name].metadata["help"], SETTINGS[name].default
-    return str(text) if default in (None, ()) else f"{text} (default: {as_typed(default)})"
+    if only := SETTINGS[name].metadata["only"]:
+        text = f"{', '.join(only)}: {text}"
+    if default in (None, ()) or default is False:
+        return str(text)
+    others: dict[str, list[str]] = {}
+    for method, defaults in METHODS.items():
+        if name in defaults:
+            others.setdefault(as_typed(defaults[name]), []).append(method)
+    exceptions = "".join(f"; {value} for {', '.join(methods)}" for value, methods in others.items())
+    return f"{text} (default: {as_typed(default)}{exceptions})"
 
 
 def parse_settings(given: Mapping[str, Any], spell: Callable[[str], str] = flag) -> dict[str, Any]:

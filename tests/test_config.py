@@ -1,9 +1,16 @@
-from pathlib import Path
-
 import pytest
 
-from parallelgp.config import SETTINGS, Settings, as_typed, flag, parse_settings, read_config
+from parallelgp.config import (
+    SETTINGS,
+    Settings,
+    as_typed,
+    flag,
+    parse_settings,
+    read_config,
+    settings_for,
+)
 from parallelgp.errors import InputError
+from scripts.write_reference import PAGE, reference
 
 
 @pytest.mark.parametrize(
@@ -29,7 +36,7 @@ def test_the_defaults_are_valid():
 
 @pytest.mark.parametrize("name", SETTINGS)
 def test_values_of_the_wrong_kind_are_refused_by_name(name):
-    for value in True, [1], {"a": []}, -1.5:
+    for value in 1 if SETTINGS[name].default is False else True, [1], {"a": []}, -1.5:
         with pytest.raises(InputError, match=f"^{flag(name)} must be"):
             parse_settings({name: value})
 
@@ -49,6 +56,13 @@ def test_mistakes_in_a_file_are_named(text, complaint, tmp_path):
         read_config(tmp_path / "run.toml")
 
 
-def test_the_manual_lists_every_setting():
-    manual = (Path(__file__).parents[1] / "docs/running.md").read_text()
-    assert [name for name in SETTINGS if f"| `{flag(name)} " not in manual] == []
+def test_the_reference_is_current():
+    assert PAGE.read_text(encoding="utf-8") == reference(), "run scripts/write_reference.py"
+
+
+def test_a_method_has_its_own_defaults_and_settings():
+    settings = settings_for({"method": "gpce", "migrants": 1, "partition": 2})
+    assert (settings.population, settings.migrants, settings.partition) == (500, 1, 2)
+    assert settings_for(parse_settings(settings.deciding())) == settings
+    with pytest.raises(InputError, match=r"^--partition is for gpce, not terms$"):
+        settings_for({"partition": 2})

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from parallelgp.cli.destination import check_destination, deliver
 from parallelgp.cli.train import add_data, add_settings, given_settings
-from parallelgp.config import Settings
+from parallelgp.config import settings_for
 from parallelgp.errors import DONE
 from parallelgp.validation.plan import BASELINES, FOLDS, REPEATS, Plan
 
@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are ended too
     world, data = join_world(), arguments.data or EXAMPLE
     with world.together():
-        settings = replace(Settings(**given_settings(arguments)), test=0.0)
+        settings = replace(settings_for(given_settings(arguments)), test=0.0)
         plan = Plan(arguments.folds, arguments.repeats, arguments.positive, arguments.baselines)
         if world.is_root:
             check_destination(arguments.out, *filter(None, (file_of(data), arguments.config)))

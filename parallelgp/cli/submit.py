@@ -79,7 +79,8 @@ def _run_arguments(arguments: argparse.Namespace) -> list[str]:
     """Written so that no value can be taken for an option."""
     values = {name: getattr(arguments, name) for name in ("out", "config", *SETTINGS)}
     data = [str(arguments.data.absolute())] if arguments.data else []
-    return data + [f"{flag(name)}={value}" for name, value in values.items() if value is not None]
+    given = {flag(name): value for name, value in values.items() if value is not None}
+    return data + [name if value is True else f"{name}={value}" for name, value in given.items()]
 
 
 def _warning(time: str) -> int:

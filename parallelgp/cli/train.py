@@ -50,7 +50,10 @@ def add_settings(
     for name, setting in SETTINGS.items():
         if name not in without:
             text = helps.get(name, describe(name)).replace("%", "%%")
-            parser.add_argument(flag(name), metavar=setting.metadata["placeholder"], help=text)
+            if placeholder := setting.metadata["placeholder"]:
+                parser.add_argument(flag(name), metavar=placeholder, help=text)
+            else:
+                parser.add_argument(flag(name), action="store_const", const=True, help=text)
 
 
 def _folder(word: str) -> Path:

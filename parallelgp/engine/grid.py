@@ -5,9 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from parallelgp.engine.method import Arrays, join, put, take
+from parallelgp.engine.method import Arrays, Stream, join, put, take
 from parallelgp.engine.ring import pass_on
-from parallelgp.kernel.randomness import uniforms
 from parallelgp.parallel.layout import Layout
 
 ENTRANTS = 3
@@ -22,7 +21,10 @@ class Grid:
         self.width = min(widths, key=lambda w: abs(math.log(w * w / (population * n_islands))))
         rows, columns = np.divmod(np.arange(population), self.width)
         self._neighbours = np.stack(
-            [(1 + rows + down) * self.width + (columns + right) % self.width for down, right in _STEPS],
+            [
+                (1 + rows + down) * self.width + (columns + right) % self.width
+                for down, right in _STEPS
+            ],
             axis=1,
         )
 
@@ -38,11 +40,13 @@ class Grid:
         below = [*firsts[1:], pass_on(firsts[0], self._layout, to=before, source=after)]
         return dict(zip(islands, map(join, zip(above, strips, below, strict=True)), strict=True))
 
-    def select(self, bordered: Arrays, key: int) -> NDArray[np.int64]:
+    def select(self, bordered: Arrays, stream: Stream) -> NDArray[np.int64]:
         """Each cell, and the winner of a tournament among its eight neighbours."""
         cells = np.arange(len(self._neighbours))
-        draws = uniforms(key, 0, len(cells) * ENTRANTS).reshape(-1, ENTRANTS)
-        entrants = self._neighbours[cells[:, None], (draws * len(_STEPS)).astype(np.int64)]
+        draws = np.random.default_rng(stream.key("select")).integers(
+            len(_STEPS), size=(len(cells), ENTRANTS)
+        )
+        entrants = self._neighbours[cells[:, None], draws]
         mates = entrants[cells, bordered["fitness"][entrants].argmax(axis=1)]
         return np.stack([self.width + cells, mates], axis=1)
 

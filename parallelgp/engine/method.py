@@ -53,8 +53,6 @@ class Method(Protocol):
     same on every rank. Steps marked collective are called by all ranks at once.
     """
 
-    epoch_length: int
-    """Generations between calls of `end_epoch`."""
     splits_rows: bool
     """Whether `measure` covers only this rank's shard. If not, ranks split the individuals."""
 
@@ -64,11 +62,14 @@ class Method(Protocol):
     def enter(self, shared: Arrays) -> None:
         """Derive what an epoch needs from the shared arrays, on resuming too. Collective."""
 
+    def ends_epoch(self, generation: int) -> bool:
+        """Whether `end_epoch` follows this generation, which is the present one or the next."""
+
     def start(self, previous: Arrays | None, stream: Stream) -> Arrays:
         """An island's genes for a new epoch, given its population in the last one."""
 
     def select(self, population: Arrays, stream: Stream) -> NDArray[np.int64]:
-        """The parents of each child."""
+        """A pair of parents for each child. On the grid, the engine does this and `survive`."""
 
     def vary(
         self,
@@ -77,7 +78,7 @@ class Method(Protocol):
         stream: Stream,
         score: Callable[[Arrays], Arrays],
     ) -> Arrays:
-        """The children's genes. It may `score` trial genes on the way."""
+        """The genes of a child for each pair. It may `score` trial genes on the way."""
 
     def cost(self, genes: Arrays) -> int:
         """The nodes times rows that `measure` would evaluate on this rank."""

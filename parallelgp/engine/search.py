@@ -6,6 +6,7 @@ import numpy as np
 
 from parallelgp.config import Settings
 from parallelgp.engine.convergence import Record, Recorder
+from parallelgp.engine.grid import Grid
 from parallelgp.engine.method import Arrays, Method, Stream, join
 from parallelgp.engine.ring import migrate
 from parallelgp.engine.scoring import Scorer
@@ -35,6 +36,8 @@ class Search:
         self.method, self.settings, self.layout = method, settings, layout
         self.score = Scorer(method, layout)
         self.n_islands = settings.islands or layout.world.size
+        is_grid = settings.topology == "grid"
+        self._grid = Grid(settings.population, self.n_islands, layout) if is_grid else None
         mine = layout.islands(self.n_islands)
         self.generation = saved.generation if saved else 0
         with METER.phase("epoch_ends"):
@@ -57,22 +60,27 @@ class Search:
         return self.generation >= self.settings.generations
 
     def ends_epoch(self, generation: int) -> bool:
-        return generation == self.settings.generations or generation % self.method.epoch_length == 0
+        return generation == self.settings.generations or self.method.ends_epoch(generation)
 
     @METER.phase("generations")
     def advance(self) -> None:
         """Run one generation."""
         method, settings = self.method, self.settings
         self.generation += 1
-        for island, population in self.islands.items():
+        pools, mating = self.islands, self._grid or method
+        if self._grid:
+            with METER.phase("migration"):
+                pools = self._grid.with_borders(self.islands)
+        for island, pool in pools.items():
             stream = self._stream(island)
-            parents = method.select(population, stream)
-            children = self.score(method.vary(population, parents, stream, self.score))
-            self.islands[island] = method.survive(population, children)
+            parents = mating.select(pool, stream)
+            children = self.score(method.vary(pool, parents, stream, self.score))
+            self.islands[island] = mating.survive(self.islands[island], children)
         self._recorder.note(self.generation, self.islands.values())
         if self.ends_epoch(self.generation):
             self._end_epoch()
-        if self.generation % settings.migration_interval == 0 and not self.finished:
+        migrates = not self._grid and self.generation % settings.migration_interval == 0
+        if migrates and not self.finished:
             with METER.phase("migration"):
                 migrate(self.islands, self.n_islands, settings.migrants, self.layout)
 

@@ -18,7 +18,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
-from parallelgp.config import Settings, parse_settings
+from parallelgp.config import Settings, parse_settings, settings_for
 from parallelgp.engine.stopping import run_search
 from parallelgp.estimators.inputs import read_fit_inputs
 from parallelgp.expression.definitions import choose_primitives
@@ -50,6 +50,7 @@ class GPEstimator(BaseEstimator):
     n_generations_ : the generations that were run; as `stop_after`, it repeats a timed fit
     n_evaluations_, n_node_rows_ : the trees that were scored, and their nodes times rows
     history_ : the generation, training log loss and size at the end of each epoch
+    findings_ : what else the method found, such as a ranking of the columns
     notes_ : what was done with the data, such as columns left out
     """
 
@@ -73,6 +74,14 @@ class GPEstimator(BaseEstimator):
         fitness: Callable[..., float] | None = None,
         max_nodes: int | None = None,
         price: float | None = None,
+        abstain: bool = False,
+        feeding: str | None = None,
+        increment: float | None = None,
+        class_order: Sequence[Any] | None = None,
+        partition: int | None = None,
+        select_features: bool = False,
+        rules: int | None = None,
+        prototypes: str | None = None,
         time_limit: float | None = None,
         stop_after: int | None = None,
     ) -> None:
@@ -155,11 +164,14 @@ class GPEstimator(BaseEstimator):
                 self.size_, self.n_generations_ = self.model_.size, search.generation
                 self.n_evaluations_, self.n_node_rows_ = work.tolist()
                 self.history_ = trainer.method.history(search.shared)
+                self.findings_ = trainer.method.findings(search.shared)
                 self.notes_ = dataset.description.notes
 
     def _request(self, keep: Sequence[str], n_ranks: int) -> tuple[Settings, Fitness | None]:
         """The parameters, checked."""
-        settings = replace(Settings(test=0.0, islands=n_ranks), **self._given_settings())
+        settings = settings_for(
+            {"test": 0.0, "islands": n_ranks} | self._given_settings(), spell=str
+        )
         choose_primitives(settings.primitives)
         fitness = None
         if self.fitness is not None:
@@ -176,4 +188,6 @@ class GPEstimator(BaseEstimator):
         if isinstance(weights := self.class_weight, Mapping):  # the key 1 names the class 1.0 too
             classes = {label: label for label in self.classes_.tolist()}
             given["class_weight"] = {classes.get(key, key): weights[key] for key in weights}
+        if isinstance(self.class_order, list | tuple | np.ndarray):
+            given["class_order"] = list(map(str, self.class_order))
         return parse_settings(given, spell=lambda name: _PARAMETER_NAMES.get(name, name))

@@ -131,20 +131,20 @@ def _grow(grammar: Grammar, anchor: int, counter: Counter, budget: int, out: Tre
 
 
 @subroutine
-def _copy(source: Trees, start: int, stop: int, out: Trees, at: int) -> int:
+def copy_nodes(source: Trees, start: int, stop: int, out: Trees, at: int) -> int:
     for i in range(stop - start):
         out[at + i] = source[start + i]
     return at + stop - start
 
 
 @subroutine
-def _splice(tree: Trees, size: int, cut: int, donor: Trees, graft: int, child: Trees) -> None:
+def splice(tree: Trees, size: int, cut: int, donor: Trees, graft: int, child: Trees) -> None:
     """Write `tree`, with the subtree that ends at `cut` replaced by the donor's at `graft`."""
     start = cut + 1 - tree[cut]["span"]
     growth = donor[graft]["span"] - tree[cut]["span"]
-    at = _copy(tree, np.int64(0), start, child, np.int64(0))
-    at = _copy(donor, graft + 1 - donor[graft]["span"], graft + 1, child, at)
-    _copy(tree, cut + 1, size, child, at)
+    at = copy_nodes(tree, np.int64(0), start, child, np.int64(0))
+    at = copy_nodes(donor, graft + 1 - donor[graft]["span"], graft + 1, child, at)
+    copy_nodes(tree, cut + 1, size, child, at)
     for i in range(cut + 1, size):
         child[i + growth]["span"] += growth * (i - tree[i]["span"] < start)
 
@@ -197,7 +197,7 @@ def _wrap(
     place = below(counter, arity) if arity > 2 else 0
     for leaf in range(place):
         _set_leaf(grammar, anchor, counter, out[leaf])
-    end = _copy(tree, cut + 1 - span, cut + 1, out, place)
+    end = copy_nodes(tree, cut + 1 - span, cut + 1, out, place)
     if kind == LEAF:
         return end
     for argument in range(place + 1, arity):
@@ -210,7 +210,7 @@ def _wrap(
 @subroutine
 def _bend(grammar: Grammar, counter: Counter, tree: Trees, cut: int, room: int, out: Trees) -> int:
     """Write f(subtree + constant), for a unary f, if that fits in `room`; return the length."""
-    end = _copy(tree, cut + 1 - tree[cut]["span"], cut + 1, out, np.int64(0))
+    end = copy_nodes(tree, cut + 1 - tree[cut]["span"], cut + 1, out, np.int64(0))
     kind, can_add = _draw_kind(grammar, counter, np.int64(1), np.int64(1)), False
     for other in grammar.kinds:
         can_add |= other == _ADD
@@ -267,7 +267,7 @@ def _breed(
             for _ in range(arity - 1 - below(counter, arity)):
                 graft -= tree[graft]["span"]
         else:
-            _copy(tree, np.int64(0), size, child, np.int64(0))
+            copy_nodes(tree, np.int64(0), size, child, np.int64(0))
             _mutate_in_place(grammar, anchor, counter, operator, child[:size], cut)
             continue
-        _splice(tree, size, cut, donor, graft, child)
+        splice(tree, size, cut, donor, graft, child)

@@ -25,11 +25,12 @@ _LEVEL_BITS = 3  # one integer counts the arguments that are still owed at each 
 class Alphabet(NamedTuple):
     kinds: NDArray[np.int64]
     columns: NDArray[np.int64]
+    arities: NDArray[np.int64] = ARITY
     constant_range: float = 2.0
     """Constants are drawn evenly between minus this and this."""
 
 
-ALPHABET = types.NamedTuple((types.int64[::1], types.int64[::1], types.float64), Alphabet)
+ALPHABET = types.NamedTuple((*[types.int64[::1]] * 3, types.float64), Alphabet)
 
 
 def ramped_trees(
@@ -81,12 +82,12 @@ def grow(alphabet: Alphabet, deepest: int, full: bool, counter: Counter, out: Tr
         kind = alphabet.kinds[below(counter, len(alphabet.kinds))]
         branches = level < deepest and (full or level == 0 or uniform(counter) < 0.5)
         node = out[size]
-        if branches and promised + ARITY[kind] <= len(out):
+        if branches and promised + alphabet.arities[kind] <= len(out):
             node["kind"], node["column"], node["scale"], node["centre"] = kind, 0, 0.0, 0.0
-            promised += ARITY[kind]
+            promised += alphabet.arities[kind]
         else:
             set_leaf(alphabet, counter, node)
-        owed, level = _next_level(owed, level, ARITY[node["kind"]])
+        owed, level = _next_level(owed, level, alphabet.arities[node["kind"]])
         size += 1
     for i in range(size // 2):  # the root came first, and postfix order has it last
         a, b = out[i], out[size - 1 - i]
@@ -95,7 +96,7 @@ def grow(alphabet: Alphabet, deepest: int, full: bool, counter: Counter, out: Tr
         a["scale"], b["scale"] = b["scale"], a["scale"]
     for end in range(size):
         span = 1
-        for _ in range(ARITY[out[end]["kind"]]):
+        for _ in range(alphabet.arities[out[end]["kind"]]):
             span += out[end - span]["span"]
         out[end]["span"] = span
     return size
@@ -109,13 +110,13 @@ def grow_ramped(alphabet: Alphabet, deepest: int, counter: Counter, out: Trees) 
 
 
 @subroutine
-def _reach(tree: Trees, root: int, stop: int) -> tuple[int, int]:
+def _reach(alphabet: Alphabet, tree: Trees, root: int, stop: int) -> tuple[int, int]:
     """Going down from `root` to the node at `stop`: that node's depth, and the greatest so far."""
     owed, level, deepest = np.int64(1), np.int64(0), 0
     for at in range(root, stop, -1):
-        owed, level = _next_level(owed, level, ARITY[tree[at]["kind"]])
+        owed, level = _next_level(owed, level, alphabet.arities[tree[at]["kind"]])
         deepest = max(deepest, level)
-    return level, deepest
+    return int(level), deepest
 
 
 @subroutine
@@ -130,15 +131,15 @@ def pick_node(tree: Trees, call_share: float, counter: Counter) -> int:
 
 
 @subroutine
-def graft(tree: Trees, cut: int, donor: Trees, root: int, child: Trees) -> None:
+def graft(alphabet: Alphabet, tree: Trees, cut: int, donor: Trees, root: int, child: Trees) -> None:
     """Into an empty `child`, write `tree` with the donor's subtree at `root` for its own at `cut`.
 
     If that would be too large or too deep, write `tree` as it is.
     """
     size = length(tree)
-    height = _reach(donor, root, root + 1 - donor[root]["span"])[1]
+    height = _reach(alphabet, donor, root, root + 1 - donor[root]["span"])[1]
     fits = size - tree[cut]["span"] + donor[root]["span"] <= len(child)
-    if fits and _reach(tree, size - 1, cut)[0] + height <= DEPTH_LIMIT:
+    if fits and _reach(alphabet, tree, size - 1, cut)[0] + height <= DEPTH_LIMIT:
         splice(tree, size, cut, donor, root, child)
     else:
         copy_nodes(tree, np.int64(0), size, child, np.int64(0))
@@ -185,4 +186,4 @@ def _breed(
             root = grow(alphabet, depth, np.bool_(False), counter, donor) - 1
         else:
             donor, root = tree, cut
-        graft(tree, cut, donor, root, children[index])
+        graft(alphabet, tree, cut, donor, root, children[index])

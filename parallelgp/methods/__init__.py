@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from parallelgp.config import Settings
 from parallelgp.engine.method import Arrays, Method
@@ -22,6 +22,9 @@ class Classifier(Method, Protocol):
 
     def history(self, shared: Arrays) -> list[tuple[int, float, int]]:
         """The generation and the `progress` at the end of each epoch."""
+
+    def findings(self, shared: Arrays) -> dict[str, Any]:
+        """What else the search found, as JSON values: a ranking of columns, say. On the root."""
 
     def finish(self, shared: Arrays) -> Model:
         """The best model so far. Only the root calls it, and it changes nothing."""

@@ -4,7 +4,7 @@ import json
 import shlex
 from typing import Any
 
-from parallelgp.config import SETTINGS, as_typed, flag, parse_settings
+from parallelgp.config import Settings, as_typed, flag, parse_settings, settings_for
 from parallelgp.data.example import EXAMPLE
 from parallelgp.errors import InputError
 from parallelgp.report.rows import Origin
@@ -13,10 +13,11 @@ from parallelgp.report.run import Run
 
 def reproducing_command(run: Run, origin: Origin) -> list[str]:
     """Its phrases, each quoted for a POSIX shell."""
+    defaults = settings_for({"method": origin.settings.method})
     settings = {
         name: value
         for name, value in origin.settings.deciding().items()
-        if name == "seed" or value != SETTINGS[name].default
+        if name == "seed" or value != getattr(Settings if name == "method" else defaults, name)
     }
     if run.state != "finished":
         settings["stop_after"] = run.generation
@@ -25,7 +26,9 @@ def reproducing_command(run: Run, origin: Origin) -> list[str]:
         phrases.append(shlex.quote(str(origin.data.absolute())))
     toml = []
     for name, value in settings.items():
-        if _fits_a_flag(name, value):
+        if value is True:
+            phrases.append(flag(name))
+        elif _fits_a_flag(name, value):
             text = as_typed(value)
             phrases.append(f"{flag(name)}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}")
         else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from parallelgp.config import Settings
+from parallelgp.config import settings_for
 from parallelgp.data.example import EXAMPLE
 from parallelgp.engine.checkpoint import Checkpoint, write_checkpoint
 from parallelgp.engine.search import State
@@ -75,7 +75,8 @@ class Job:
                 data = data or stored_table(checkpoint)
         given, data, self.was_complete = world.broadcast((given, data, complete))
         self.data = data or EXAMPLE
-        settings = replace(Settings(islands=world.size), **given)
+        with world.together():
+            settings = settings_for({"islands": world.size} | given)
         self.dataset = prepare(lambda: read_examples(self.data, settings), settings, world)
         target, shards = self.dataset.description.blank.target, self.dataset.problem.layout.shards
         self.settings = replace(settings, target=target, shards=shards)

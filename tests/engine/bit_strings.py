@@ -32,6 +32,9 @@ class BitStrings:
     def enter(self, shared):
         self.rows = ROWS[list(self.mine)] ^ shared["flipped"]
 
+    def ends_epoch(self, generation):
+        return generation % self.epoch_length == 0
+
     def start(self, previous, stream):
         bits = generator(stream, "start").random((SIZE, BITS)) < 0.5
         if previous is not None:
@@ -39,12 +42,12 @@ class BitStrings:
         return {"bits": bits}
 
     def select(self, population, stream):
-        a, b = generator(stream, "select").integers(SIZE, size=(2, SIZE))
+        a, b = generator(stream, "select").integers(SIZE, size=(2, SIZE, 2))
         return np.where(population["fitness"][a] > population["fitness"][b], a, b)
 
     def vary(self, population, parents, stream, score):
         flips = generator(stream, "vary").random((SIZE, BITS)) < 0.05
-        return {"bits": population["bits"][parents] ^ flips}
+        return {"bits": population["bits"][parents[:, 1]] ^ flips}
 
     def cost(self, genes):
         return genes["bits"].size * len(self.rows)
@@ -72,7 +75,9 @@ class BitStrings:
 
 
 def new_search(world, shards=1, splits_rows=True, saved=None, method=BitStrings, **settings):
-    settings = Settings(**{"islands": 5, "migration_interval": 3, "migrants": 2} | settings)
+    settings = Settings(
+        **{"islands": 5, "migration_interval": 3, "migrants": 2, "population": SIZE} | settings
+    )
     layout = Layout(world, shards, settings.threads)
     return Search(method(layout, splits_rows), settings, layout, saved)
 

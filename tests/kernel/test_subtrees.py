@@ -33,9 +33,10 @@ def test_the_first_trees_are_ramped_and_half_are_full():
 @pytest.mark.parametrize("names", [("add", "sin", "iflte"), ("sin",), ("div",)])
 def test_children_are_whole_trees_within_the_limits(names, max_nodes):
     trees = ramped_trees(alphabet(*names), 60, max_nodes, key=2)
-    for key in range(30):
-        longest = np.argsort(-lengths(trees))[np.random.default_rng(key).integers(20, size=(60, 2))]
-        trees = breed_subtrees(alphabet(*names), trees, longest, key)
+    for key in range(15):
+        order = np.argsort([-depth(tree) for tree in trees])
+        parents = order[np.random.default_rng(key).integers(20, size=(60, 2))]
+        trees = breed_subtrees(alphabet(*names), trees, parents, key)
     deepest = max(map(depth, trees))
     assert deepest == DEPTH_LIMIT if max_nodes == 150 else deepest < max_nodes
 

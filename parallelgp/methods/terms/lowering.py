@@ -1,6 +1,5 @@
 """From the search's head to the model that is printed: tidy terms and short constants."""
 
-import functools
 from dataclasses import replace
 
 import numpy as np
@@ -11,28 +10,19 @@ from parallelgp.expression.rounding import round_expression, round_to_digits
 from parallelgp.expression.simplify import simplify_term
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.decoding import to_expression
+from parallelgp.methods.finishing import DIGITS, Finisher
 from parallelgp.methods.problem import Problem
 from parallelgp.methods.terms.head import Floats, Head
 from parallelgp.metrics import log_loss
 from parallelgp.model.front import Member
-from parallelgp.model.inputs import input_reader
 from parallelgp.model.model import Model, Score
-
-DIGITS = (3, 4, 6, 17)
 
 
 def to_member(head: Head, problem: Problem, vocabulary: Vocabulary, max_size: int | None) -> Member:
     """With the fewest digits that cost no accuracy on training rows."""
-    pilot = problem.pilot
-    assert pilot is not None
-    spreads = {feature.input: feature.spread for feature in problem.schema.features}
-
-    @functools.cache
-    def values_of(source: Input) -> Floats:
-        return input_reader(source, pilot.table.columns[source.column])(slice(None))
-
+    pilot = Finisher(problem)
+    spreads, values_of, row_weights = pilot.spreads, pilot.values_of, pilot.weights
     terms, weights, offsets = _tidy_terms(head, problem, vocabulary, spreads, values_of)
-    row_weights = pilot.weights if pilot.weights.any() else np.ones_like(pilot.weights)
 
     def scores_of(terms: list[Expression], weights: Floats) -> Floats:
         return _model(problem, terms, weights, offsets).class_scores(pilot.table)

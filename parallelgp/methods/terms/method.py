@@ -1,6 +1,7 @@
 """The `terms` method's steps, as the engine calls them."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +45,6 @@ class Terms:
         self.problem, self.settings, self.vocabulary = problem, settings, vocabulary
         self.crew, self.fitness = Crew(problem, vocabulary), fitness
         self.tuning = tune(problem, settings)
-        self.epoch_length = self.tuning.epoch_length
         self.splits_rows = self.tuning.sample >= problem.n_rows
         features = problem.schema.features
         self.is_indicator = np.array([not isinstance(f.input, Number) for f in features])
@@ -73,6 +73,9 @@ class Terms:
         self.tariff, self.polish_tariff = tariff.marked_up(markup), tariff.marked_up(markup + luck)
         self.search_tariff = tariff.marked_up(SEARCH_MARKUP * markup + luck)
         self._try_each_column(shared["doubts"])
+
+    def ends_epoch(self, generation: int) -> bool:
+        return generation % self.tuning.epoch_length == 0
 
     def start(self, previous: Arrays | None, stream: Stream) -> Arrays:
         """The best of the last epoch, the model's newest terms, and random trees."""
@@ -187,6 +190,9 @@ class Terms:
 
     def history(self, shared: Arrays) -> list[tuple[int, float, int]]:
         return [(int(at), loss, int(size)) for at, loss, size in shared["history"].tolist()]
+
+    def findings(self, shared: Arrays) -> dict[str, Any]:
+        return {}
 
     def finish(self, shared: Arrays) -> Model:
         if self.fitness:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 
 from parallelgp.expression.nodes import Constant, Expression, Input, Leaf, call
 from parallelgp.model.model import Model, Score
@@ -72,11 +72,24 @@ def firing_model(blank: Model, firing: Firing) -> Model:
     for cell in firing.cells:
         for each in cell.detectors:
             silent = call("add", one, call("softsign", each.output))
-            add(each.label, call("iflte", zero, each.output, Constant(2 + each.strength), silent), cell)
+            add(
+                each.label,
+                call("iflte", zero, each.output, Constant(2 + each.strength), silent),
+                cell,
+            )
         for override in cell.overrides:
             tests = (
-                call("iflte", zero, d.output, *((one, zero) if d.label in override.fired else (zero, one)))
+                call(
+                    "iflte",
+                    zero,
+                    d.output,
+                    *((one, zero) if d.label in override.fired else (zero, one)),
+                )
                 for d in cell.detectors
             )
-            add(override.label, reduce(lambda a, b: call("mul", a, b), tests, Constant(4.0)), cell)
+            add(
+                override.label,
+                reduce(partial(call, "mul"), tests, call("add", one, Constant(3.0))),
+                cell,
+            )
     return replace(blank, terms=tuple(terms), scores=tuple(Score(0.0, tuple(w)) for w in weights))
