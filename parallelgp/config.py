@@ -248,7 +248,7 @@ class Settings:
         "the order in which classes are fed (default: by falling overlap)",
         only="gpce",
     )
-    partition: int = _setting(
+    partition_depth: int = _setting(
         0,
         _whole(0, 6),
         "DEPTH",

@@ -22,6 +22,7 @@ OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": opera
 SCHOOL_FUNCTIONS = {
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),
+    "if_le": lambda a, b, c, d: np.where(a <= b, c, d),
     "abs": np.abs,
     "sqrt": np.sqrt,
     "exp": np.exp,

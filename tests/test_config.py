@@ -61,8 +61,8 @@ def test_the_reference_is_current():
 
 
 def test_a_method_has_its_own_defaults_and_settings():
-    settings = settings_for({"method": "gpce", "migrants": 1, "partition": 2})
-    assert (settings.population, settings.migrants, settings.partition) == (500, 1, 2)
+    settings = settings_for({"method": "gpce", "migrants": 1, "partition_depth": 2})
+    assert (settings.population, settings.migrants, settings.partition_depth) == (500, 1, 2)
     assert settings_for(parse_settings(settings.deciding())) == settings
-    with pytest.raises(InputError, match=r"^--partition is for gpce, not terms$"):
-        settings_for({"partition": 2})
+    with pytest.raises(InputError, match=r"^--partition-depth is for gpce, not terms$"):
+        settings_for({"partition_depth": 2})

@@ -78,7 +78,7 @@ class GPEstimator(BaseEstimator):
         feeding: str | None = None,
         increment: float | None = None,
         class_order: Sequence[Any] | None = None,
-        partition: int | None = None,
+        partition_depth: int | None = None,
         select_features: bool = False,
         rules: int | None = None,
         prototypes: str | None = None,

@@ -47,8 +47,8 @@ class Classic(ABC):
 
     def survive(self, population: Arrays, children: Arrays) -> Arrays:
         """The children, but for the least fit, whose place the fittest parent takes."""
-        elite = take(population, population["fitness"].argmax(keepdims=True))
-        put(children, children["fitness"].argmin(keepdims=True), elite)
+        elite = take(population, population["fitness"].argmax(0, keepdims=True))
+        put(children, children["fitness"].argmin(0, keepdims=True), elite)
         return children
 
     def progress(self, shared: Arrays) -> tuple[float, int]:
