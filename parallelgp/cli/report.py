@@ -5,7 +5,7 @@ from pathlib import Path
 
 from parallelgp.cli.destination import check_destination, deliver
 from parallelgp.errors import DONE
-from parallelgp.files import FRONT_FOLDER, REPORT_FILE, RUN_FILES
+from parallelgp.files import FRONT_FOLDER, MODEL_FILE, REPORT_FILE, RUN_FILES
 from parallelgp.parallel.environment import launched_as
 
 
@@ -27,6 +27,8 @@ def run(arguments: argparse.Namespace) -> int:
     from parallelgp.report.run import read_run
 
     folder = arguments.folder
+    if folder.name == MODEL_FILE and not folder.is_dir():  # as `predict` and `export` take it
+        folder = folder.parent
     stored = read_run(folder)
     origin = find_origin(stored, arguments.data, arguments.test)
     out = arguments.out or folder / REPORT_FILE

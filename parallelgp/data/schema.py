@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from parallelgp.data.inputs import read_inputs
 from parallelgp.data.limits import CATEGORIES_PER_COLUMN, MAX_CATEGORIES, check_limit
 from parallelgp.data.scaling import centres_and_spreads
-from parallelgp.data.screening import distinct, label_copies, left_out
+from parallelgp.data.screening import distinct, label_copies, left_out, note_shared_subjects
 from parallelgp.data.spelling import MISSING_TEXT, find_slip
 from parallelgp.data.summary import Summary
 from parallelgp.data.table import Column, Source, Table, Text
@@ -86,6 +86,7 @@ def build_schema(
     else:
         reasons |= dict.fromkeys(copies, "it maps one-to-one onto the labels")
     notes += [f"left out {name!r}, as {why}; --keep overrides" for name, why in reasons.items()]
+    notes += note_shared_subjects(pilot)
     columns = tuple(name for name in summary.names if name not in reasons)
     scales = centres_and_spreads(summary, pilot)
     present = dict(zip(summary.numeric_names, summary.numbers["present"], strict=True))

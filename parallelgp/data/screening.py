@@ -1,11 +1,11 @@
-"""Spotting row ids, free text and copies of the labels.
+"""Spotting row ids, free text, dates and copies of the labels.
 
 Dropping a real input is the worse mistake, so doubt keeps.
 """
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,10 @@ _ID_NAME = re.compile(
     r"(.* )?(id|uuid|guid|identifier)|id .*|index|idx|unnamed [01]|row ?(id|names?)?"
     r"|(row|record|case|sample|patient|subject|serial) (no|nr|num|number)"
 )
+_SUBJECT_NAME = re.compile(
+    r"(patient|subject|participant|person|animal|customer|user) ?(id|no|nr|num|number|code|name)?"
+)
+_DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4})([ T]\d\d?:\d\d.*)?")
 
 
 def left_out(summary: Summary, pilot: Table) -> dict[str, str]:
@@ -43,7 +47,19 @@ def left_out(summary: Summary, pilot: Table) -> dict[str, str]:
     for name, counts in summary.categories.items():
         if _is_free_text(counts) or (len(counts) > CATEGORIES_PER_COLUMN and _named_like_id(name)):
             reasons[name] = f"it is free text or an id ({distinct(summary, name)} distinct values)"
+        elif _is_scattered_dates(counts):
+            reasons[name] = f"it holds {distinct(summary, name)} dates with few rows each"
     return reasons
+
+
+def note_shared_subjects(pilot: Table) -> Iterator[str]:
+    """A model that recognises a patient scores well on that patient's held-out rows."""
+    for name, column in pilot.columns.items():
+        if _SUBJECT_NAME.fullmatch(_words(name)):
+            cells = column.codes[column.codes >= 0] if isinstance(column, Text) else column
+            cells = cells[np.isfinite(cells)]
+            if 2 < len(np.unique(cells)) < len(cells):
+                yield f"rows share values of {name!r}; without --group, held-out scores may flatter"
 
 
 def label_copies(summary: Summary, pilot: Table, codes: NDArray[np.int32]) -> list[str]:
@@ -88,8 +104,21 @@ def distinct(summary: Summary, name: str) -> str:
 
 
 def _named_like_id(name: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name)
-    return bool(_ID_NAME.fullmatch(words.lower().strip()))
+    return bool(_ID_NAME.fullmatch(_words(name)))
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().strip()
+
+
+def _is_scattered_dates(counts: Mapping[str, int]) -> bool:
+    """A test for one such date singles out a few rows, and no later row will match it."""
+    return (
+        len(counts) >= FEWEST_ROWS
+        and sum(counts.values()) < FEWEST_ROWS * len(counts)
+        and 2 * max(counts.values()) < sum(counts.values())  # or it may stand for "never"
+        and all(map(_DATE.fullmatch, counts))
+    )
 
 
 def _is_free_text(counts: Mapping[str, int]) -> bool:

@@ -1,6 +1,8 @@
 """Python and NumPy values as numeric or text columns."""
 
 import math
+import re
+from datetime import datetime
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -89,4 +91,6 @@ def _word(value: Any) -> str | None:
         isinstance(value, np.datetime64 | np.timedelta64) and np.isnat(value)
     ):
         return None
+    elif isinstance(value, datetime | np.datetime64):  # as from a file, whatever its resolution
+        return re.sub(r"( 00(:00)*)?(\.0+)?$", "", str(value).replace("T", " "))
     return str(value) or None

@@ -112,7 +112,11 @@ def read_examples(path: Path, settings: Settings) -> Examples:
             f"{path} does not say which of {list_briefly(source.names[::-1])} holds the labels; "
             "give --target"
         )
-    target = find_target(source.names, settings.target)
+    ignored = {find_target(source.names, name) for name in settings.ignore}
+    others = [name for name in source.names if name not in ignored]
+    if not others:
+        raise InputError("--ignore leaves no column")
+    target = others[-1] if settings.target is None else find_target(source.names, settings.target)
 
     def column_of(role: str, given: str | None) -> str | None:
         name = None if given is None else find_target(source.names, given)
@@ -122,7 +126,6 @@ def read_examples(path: Path, settings: Settings) -> Examples:
 
     weights = column_of("weights", settings.sample_weight)
     groups = column_of("groups", settings.group)
-    ignored = (find_target(source.names, name) for name in settings.ignore)
     not_inputs = {target, weights, groups, *ignored}
     inputs = tuple(name for name in source.names if name not in not_inputs)
     if source.on_disk:

@@ -53,7 +53,8 @@ def resumed_settings(given: dict[str, Any], checkpoint: Checkpoint) -> dict[str,
         another_test_file = name == "test" and type(value) is type(stored[name]) is str
         if is_launch_setting(name) or name == "target" or another_test_file:
             continue
-        if value != stored.get(name):
+        is_reordered = name in ("ignore", "keep") and set(value) == set(stored.get(name, ()))
+        if value != stored.get(name) and not is_reordered:
             now, was = _spell(name, value), _spell(name, stored.get(name))
             raise InputError(f"cannot resume with {now}: the run began with {was}")
     return stored | given

@@ -1,10 +1,13 @@
 """Which columns a run learns from, and what `predict` gives back."""
 
 import csv
+import datetime
 import io
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 from parallelgp import GPClassifier, load_model
@@ -121,3 +124,60 @@ def test_libsvm_files_need_not_reach_the_largest_index():
     assert "x9" in load_model("run").used_columns
     assert summary_of("run")["test_accuracy"] == 1
     assert predicted("new")["prediction"] == ["-1", "-1"]
+
+
+def test_an_ignored_last_column_is_not_the_target():
+    write_csv("data.csv", PLAIN | {"ward": np.where(X[2] > 0, "east", "west")})
+    train("data.csv", *QUICK, "--ignore", "ward")
+    assert (load_model("run").target, load_model("run").columns) == ("label", ("a", "b"))
+    train("data.csv", *QUICK, "--ignore", "ward,label", "--target", "ward", "--out", "named")
+    assert load_model("named").target == "ward"
+    assert_refused(command("train", "data.csv", "--ignore", "1,2,3,4"), "leaves no column")
+
+
+def test_a_run_resumes_with_its_ignored_columns_in_any_order():
+    write_csv("data.csv", {"c": X[2], "d": X[3]} | PLAIN)
+    train("data.csv", *QUICK, "--ignore", "c,d", "--stop-after", 1)
+    assert_refused(command("train", *QUICK, "--resume", "--ignore", "c"), "cannot resume")
+    assert "resuming from" in train(*QUICK, "--resume", "--ignore", "d,c")
+
+
+def days(numbers):
+    return [datetime.datetime(2023, 1, 1) + datetime.timedelta(int(each)) for each in numbers]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%d.%m.%Y %H:%M"])
+def test_scattered_dates_are_left_out_but_batches_stay(form):
+    rows = np.arange(400)
+    dated = {"visit": rows // 5, "batch": rows % 12, "relapse": np.where(rows % 4, 0, rows // 16)}
+    columns = {name: [day.strftime(form) for day in days(each)] for name, each in dated.items()}
+    printed = train(write_csv("data.csv", columns | PLAIN), *QUICK)
+    assert "left out 'visit', as it holds 80 dates" in printed
+    assert printed.count("left out") == 1
+
+
+@pytest.mark.parametrize("step", [1, 0.25])
+def test_a_date_in_a_frame_is_the_same_category_as_in_a_file(step):
+    start = datetime.datetime(2023, 1, 10)
+    moments = [start + datetime.timedelta(step * int(each)) for each in np.arange(400) % 3]
+    labels = (np.arange(400) % 3).tolist()
+    frame = pl.DataFrame({"day": moments, "label": labels})
+    frame.write_parquet("data.parquet")
+    train("data.parquet", *QUICK, "--generations", 20)
+    in_units = (pd.DataFrame({"day": moments}).astype(f"datetime64[{u}]") for u in ("s", "ns"))
+    for data in frame, {"day": moments}, *in_units:
+        assert load_model("run").predict(data).tolist() == labels
+
+
+@pytest.mark.parametrize(("name", "form"), [("patient", "P{}"), ("Subject No.", "{}")])
+def test_rows_that_share_a_patient_are_pointed_out(name, form):
+    write_csv("data.csv", {name: [form.format(row // 4) for row in range(400)]} | PLAIN)
+    assert f"rows share values of {name!r}; without --group" in train("data.csv", *QUICK)
+    assert "--group" not in train("data.csv", *QUICK, "--group", name, "--out", "grouped")
+    write_csv("data.csv", {name: [form.format(row) for row in range(400)]} | PLAIN)
+    assert "--group" not in train("data.csv", *QUICK, "--out", "distinct")
+
+
+def test_the_report_takes_the_path_that_a_run_prints_last():
+    path = train(write_csv("data.csv", PLAIN), *QUICK).split()[-1]
+    assert command("report", path).stdout == "Report: run/report.html\n"
