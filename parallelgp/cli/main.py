@@ -55,8 +55,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )
-        if name in argv:  # so that a fault in one command's flags cannot stop the others
-            module.add_arguments(command)
+        module.add_arguments(command)
         command.set_defaults(run=module.run, flags=list(command._option_string_actions))
     arguments, unknown = parser.parse_known_args(argv)
     for word in unknown:
