@@ -4,16 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from parallelgp.estimators.artmap import FuzzyARTMAPClassifier
     from parallelgp.estimators.classifier import GPClassifier
+    from parallelgp.estimators.selector import GeneticSelector
     from parallelgp.estimators.transformer import GPTransformer
     from parallelgp.expression.tracing import make_primitive
     from parallelgp.methods.fitness import make_fitness
     from parallelgp.model.storage import load_model
 
-__all__ = ["GPClassifier", "GPTransformer", "load_model", "make_fitness", "make_primitive"]
+__all__ = [
+    "FuzzyARTMAPClassifier",
+    "GPClassifier",
+    "GPTransformer",
+    "GeneticSelector",
+    "load_model",
+    "make_fitness",
+    "make_primitive",
+]
 _HOMES = {
     "GPClassifier": "estimators.classifier",
     "GPTransformer": "estimators.transformer",
+    "FuzzyARTMAPClassifier": "estimators.artmap",
+    "GeneticSelector": "estimators.selector",
     "load_model": "model.storage",
     "make_fitness": "methods.fitness",
     "make_primitive": "expression.tracing",

@@ -12,7 +12,18 @@ from typing import Any, NoReturn
 from parallelgp.errors import BAD_INPUT, FAILED, InputError, suggestion
 from parallelgp.parallel.environment import launched_as
 
-COMMANDS = ("train", "cv", "predict", "export", "report", "status", "submit")
+COMMANDS = (
+    "train",
+    "cv",
+    "predict",
+    "export",
+    "report",
+    "status",
+    "submit",
+    "select",
+    "prototypes",
+    "texture",
+)
 
 
 class _Parser(argparse.ArgumentParser):
