@@ -5,14 +5,15 @@ Dropping a real input is the worse mistake, so doubt keeps.
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
+from parallelgp.data.groups import JUDGED_ROWS
 from parallelgp.data.limits import CATEGORIES_PER_COLUMN, COUNTED_CATEGORIES
 from parallelgp.data.summary import Summary
-from parallelgp.data.table import Table, Text
+from parallelgp.data.table import Source, Table, Text
 
 FEWEST_ROWS = 10  # with fewer, distinct or consecutive values are no evidence
 CHANCE = 1e-4  # a match with the labels that is likelier than this by luck is no evidence
@@ -60,6 +61,16 @@ def note_shared_subjects(pilot: Table) -> Iterator[str]:
             cells = cells[np.isfinite(cells)]
             if 2 < len(np.unique(cells)) < len(cells):
                 yield f"rows share values of {name!r}; without --group, held-out scores may flatter"
+
+
+def subject_column(source: Source, names: Iterable[str]) -> str | None:
+    """The first that is named like a patient and whose first rows hold many, some of them twice."""
+    for name in names:
+        if _SUBJECT_NAME.fullmatch(_words(name)):
+            codes = source.read([name], slice(0, JUDGED_ROWS), text=[name]).texts[name].codes
+            if (codes >= 0).all() and FEWEST_ROWS <= len(np.unique(codes)) < len(codes):
+                return name
+    return None
 
 
 def label_copies(summary: Summary, pilot: Table, codes: NDArray[np.int32]) -> list[str]:

@@ -146,7 +146,7 @@ def _describe(
     settings: Settings,
 ) -> tuple[Description, Labelled]:
     summary, pilot = with_sampled_counts(survey.summary, survey.pilot.table), survey.pilot
-    notes = list(examples.source.notes)
+    notes = [*examples.source.notes, *examples.notes]
     if examples.source.on_disk:
         summary, pilot, word_notes = judge_missing_words(summary, pilot)
         notes += word_notes

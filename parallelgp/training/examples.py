@@ -16,6 +16,7 @@ from parallelgp.config import Settings
 from parallelgp.data.groups import Keys, doubtful_names, group_keys
 from parallelgp.data.labels import Label, Labels, encode_labels, find_target, match_labels
 from parallelgp.data.names import list_briefly
+from parallelgp.data.screening import subject_column
 from parallelgp.data.sources import open_source
 from parallelgp.data.stored.source import StoredSource
 from parallelgp.data.table import Reader, Source, Table, Text
@@ -54,6 +55,7 @@ class Examples:
     """Or the name of their column."""
     groups: ArrayLike | Text | str | None = None
     """A number or text for each row, or the name of their column."""
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.inputs:
@@ -126,9 +128,16 @@ def read_examples(path: Path, settings: Settings) -> Examples:
 
     weights = column_of("weights", settings.sample_weight)
     groups = column_of("groups", settings.group)
+    notes: tuple[str, ...] = ()
+    if groups is None and not isinstance(settings.test, str):
+        taken = {target, weights, *settings.keep}
+        if groups := subject_column(source, (name for name in source.names if name not in taken)):
+            notes = (
+                f"rows with the same {groups!r} stay together, as with --group; --keep overrides",
+            )
     not_inputs = {target, weights, groups, *ignored}
     inputs = tuple(name for name in source.names if name not in not_inputs)
     if source.on_disk:
-        return Examples(source, inputs, target, None, weights, groups)
+        return Examples(source, inputs, target, None, weights, groups, notes)
     labels = encode_labels(source.read([target], text=[target]).texts[target], target)
-    return Examples(source, inputs, target, labels, weights, groups)
+    return Examples(source, inputs, target, labels, weights, groups, notes)

@@ -66,7 +66,7 @@ def design_study(examples: Examples, plan: Plan, seed: int) -> Study:
     classes, everything = agree_on_classes(examples, Layout(Group())), slice(0, None)
     positive = _find_positive(plan.positive, classes)
     block = examples.read(lambda s, rows: s.read(examples.inputs, rows), everything, classes)
-    table, codes, notes = block.table, block.codes, list(examples.source.notes)
+    table, codes, notes = block.table, block.codes, [*examples.source.notes, *examples.notes]
     if examples.source.on_disk:  # a text file's reader has done this
         words = {name: missing_words(column.categories) for name, column in table.texts.items()}
         texts = {name: column.without(words[name]) for name, column in table.texts.items()}

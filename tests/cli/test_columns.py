@@ -170,10 +170,15 @@ def test_a_date_in_a_frame_is_the_same_category_as_in_a_file(step):
 
 
 @pytest.mark.parametrize(("name", "form"), [("patient", "P{}"), ("Subject No.", "{}")])
-def test_rows_that_share_a_patient_are_pointed_out(name, form):
+def test_a_patients_rows_stay_together_unless_told_otherwise(name, form):
     write_csv("data.csv", {name: [form.format(row // 4) for row in range(400)]} | PLAIN)
-    assert f"rows share values of {name!r}; without --group" in train("data.csv", *QUICK)
-    assert "--group" not in train("data.csv", *QUICK, "--group", name, "--out", "grouped")
+    for number, flags in enumerate([(), ("--ignore", name), ("--group", name)]):
+        said = train("data.csv", *QUICK, *flags, "--out", f"run{number}")
+        assert "held out 25 of the 100 groups" in said
+        assert ("stay together" in said) == ("--group" not in flags)
+    assert "in 100 groups" in command("cv", "data.csv", *QUICK, "--baselines", "none").stdout
+    kept = train("data.csv", *QUICK, "--keep", name)
+    assert f"rows share values of {name!r}; without --group" in kept and "groups" not in kept
     write_csv("data.csv", {name: [form.format(row) for row in range(400)]} | PLAIN)
     assert "--group" not in train("data.csv", *QUICK, "--out", "distinct")
 
