@@ -176,7 +176,7 @@ def test_a_patients_rows_stay_together_unless_told_otherwise(name, form):
         said = train("data.csv", *QUICK, *flags, "--out", f"run{number}")
         assert "held out 25 of the 100 groups" in said
         assert ("stay together" in said) == ("--group" not in flags)
-    assert "in 100 groups" in command("cv", "data.csv", *QUICK, "--baselines", "none").stdout
+    assert "in 100 groups" in command("cv", "data.csv", "--generations", 1).stdout
     kept = train("data.csv", *QUICK, "--keep", name)
     assert f"rows share values of {name!r}; without --group" in kept and "groups" not in kept
     write_csv("data.csv", {name: [form.format(row) for row in range(400)]} | PLAIN)
