@@ -1,6 +1,7 @@
 """Scores of a classifier. Those from counts merge exactly: add the counts of any split of the rows.
 
-A true code outside 0 .. classes - 1 stands for a label that training never saw.
+A true code outside 0 .. classes - 1 stands for a label that training never saw, and a
+predicted one for an abstention.
 """
 
 from typing import Any
@@ -12,22 +13,29 @@ Counts = NDArray[np.int64]
 
 
 def confusion(true_codes: ArrayLike, predicted_codes: ArrayLike, n_classes: int) -> Counts:
-    """Rows counted by [true, predicted] class. The extra last row is for unseen labels."""
-    true = np.asarray(true_codes, dtype=np.int64)
-    true = np.where(_seen(true, n_classes), true, n_classes)
-    cells = true * n_classes + np.asarray(predicted_codes, dtype=np.int64)
-    counts = np.bincount(cells, minlength=(n_classes + 1) * n_classes)
-    return counts.astype(np.int64).reshape(n_classes + 1, n_classes)
+    """Rows counted by [true, predicted] class.
+
+    The extra last row is for unseen labels, and the extra last column for abstentions.
+    """
+    codes = (np.asarray(each, dtype=np.int64) for each in (true_codes, predicted_codes))
+    true, predicted = (np.where(_seen(each, n_classes), each, n_classes) for each in codes)
+    side = n_classes + 1
+    counts = np.bincount(true * side + predicted, minlength=side * side)
+    return counts.astype(np.int64).reshape(side, side)
 
 
 def accuracy(counts: Counts) -> float:
-    """Rows with an unseen label count as wrong. NaN if there are no rows."""
-    return float(share(counts.trace(), counts.sum()))
+    """Abstentions and rows with an unseen label count as wrong. NaN if there are no rows."""
+    return float(share(counts[:-1].trace(), counts.sum()))
+
+
+def abstention_rate(counts: Counts) -> float:
+    return float(share(counts[:, -1].sum(), counts.sum()))
 
 
 def recalls(counts: Counts) -> NDArray[np.float64]:
     """One for each class of the model, NaN for a class without rows."""
-    return share(counts.diagonal(), counts[:-1].sum(axis=1))
+    return share(counts[:-1].diagonal(), counts[:-1].sum(axis=1))
 
 
 def balanced_accuracy(counts: Counts) -> float:

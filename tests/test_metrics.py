@@ -3,17 +3,30 @@ import math
 import numpy as np
 import pytest
 
-from parallelgp.metrics import accuracy, balanced_accuracy, confusion, log_loss, recalls
+from parallelgp.metrics import (
+    abstention_rate,
+    accuracy,
+    balanced_accuracy,
+    confusion,
+    log_loss,
+    recalls,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 def test_scores_from_counts():
     counts = confusion([0, 0, 0, 0, 2, 2, -1, 3], [0, 0, 0, 1, 2, 0, 1, 1], n_classes=3)
-    assert counts.tolist() == [[3, 1, 0], [0, 0, 0], [1, 0, 1], [0, 2, 0]]
+    assert counts.tolist() == [[3, 1, 0, 0], [0, 0, 0, 0], [1, 0, 1, 0], [0, 2, 0, 0]]
     assert accuracy(counts) == 0.5
     np.testing.assert_array_equal(recalls(counts), [0.75, math.nan, 0.5])
     assert balanced_accuracy(counts) == 0.625
+
+
+def test_an_abstention_is_an_error_even_on_an_unseen_label():
+    counts = confusion([0, 0, 1, 2], [0, -1, 1, -1], n_classes=2)
+    assert (accuracy(counts), abstention_rate(counts)) == (0.5, 0.5)
+    assert recalls(counts).tolist() == [0.5, 1]
 
 
 def test_narrow_codes_do_not_overflow():

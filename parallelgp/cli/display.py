@@ -1,5 +1,6 @@
 """What a training run prints: its start, its progress and its result."""
 
+import operator
 import shlex
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from parallelgp.cli.findings import print_findings
 from parallelgp.cli.wording import counted
 from parallelgp.data.example import CREDIT, EXAMPLE
 from parallelgp.engine.stopping import Ending
@@ -74,8 +76,10 @@ def print_result(job: Job, result: Result) -> None:
         print(f"Stopped by a signal at generation {summary.generations:,}. Go on with {resume}")
         return
     print(f"\n{result.model}\n")
-    print(f"The front, on training rows; each is in {job.folder / FRONT_FOLDER / 'size-N.json'}:")
-    print(f"{result.front}\n")
+    print_findings(summary.findings or {})
+    if result.front and len(result.front.members) > 1:
+        files = job.folder / FRONT_FOLDER / "size-N.json"
+        print(f"The front, on training rows; each is in {files}:\n{result.front}\n")
     print(
         f"Size {summary.size}, after {counted(summary.generations, 'generation')}"
         f" and {summary.evaluations:,} trees in {summary.search_seconds:.1f} s"
@@ -93,6 +97,7 @@ def print_scores(summary: Summary) -> None:
     if not summary.test_recalls or not summary.test_confusion:
         accuracy = summary.training_accuracy
         print(f"No rows were held out. Training accuracy, which flatters: {accuracy:.2%}")
+        _print_abstentions(summary.training_abstention_rate)
         return
     print(
         f"Held-out accuracy: {summary.test_accuracy:.2%}"
@@ -102,9 +107,16 @@ def print_scores(summary: Summary) -> None:
     )
     names = [str(label) if str(label).isprintable() else repr(label) for label in summary.classes]
     width = max(map(len, ["class", *names]))
-    *row_counts, unseen = map(sum, summary.test_confusion)
+    answered = map(sum, summary.test_confusion)
+    *row_counts, unseen = map(operator.add, answered, summary.test_abstentions or ())
     print(f"  {'class':{width}}  {'recall':>7}  {'rows':>9}")
     for name, recall, rows in zip(names, summary.test_recalls, row_counts, strict=True):
         print(f"  {name:{width}}  {'-' if recall is None else f'{recall:.1%}':>7}  {rows:9,}")
     if unseen:
         print(f"  {counted(unseen, 'row')} with a label unseen in training counted as wrong")
+    _print_abstentions(summary.test_abstention_rate)
+
+
+def _print_abstentions(rate: float | None) -> None:
+    if rate:
+        print(f"  It abstained on {rate:.2%} of these rows, which count as errors.")

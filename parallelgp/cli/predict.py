@@ -88,7 +88,7 @@ def _csv_chunks(
     from parallelgp.data.names import distinct_names
     from parallelgp.model import rule
 
-    labels = pl.Series([spreadsheet_safe(str(label)) for label in model.classes])
+    labels = pl.Series([*(spreadsheet_safe(str(label)) for label in model.classes), None])
     own = ["prediction", *(f"p_{label}" for label in model.classes)]
     # On a clash, it is the id that is renamed.
     headings = [*list(distinct_names([*own, *map(spreadsheet_safe, ids)]))[len(own) :], *own]
@@ -99,7 +99,8 @@ def _csv_chunks(
             rows = slice(start, start + step)
             scores = model.class_scores(table.take(rows)).T
             copied = [cells[rows] for cells in id_cells]
-            columns = [*copied, labels.gather(rule.winners(scores)), *rule.softmax(scores)]
+            predictions = labels.gather(rule.answers(scores, model.threshold))  # -1 is empty
+            columns = [*copied, predictions, *rule.softmax(scores)]
             chunk = io.BytesIO()
             frame = pl.DataFrame(list(map(pl.Series, headings, columns)))
             frame.write_csv(chunk, include_header=is_first)

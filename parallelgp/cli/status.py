@@ -84,5 +84,8 @@ def _print_model(standing: Standing) -> None:
     if (accuracy := summary.get("test_accuracy")) is not None:
         majority = summary["test_majority_rate"]
         facts.append(f"held-out accuracy {accuracy:.2%} (majority class: {majority:.2%})")
+    kind = "training" if accuracy is None else "test"
+    if rate := summary.get(f"{kind}_abstention_rate"):
+        facts.append(f"abstains on {rate:.2%} of {kind} rows")
     print(f"Best model{' so far' * (standing.state != 'finished')}: {', '.join(facts)}")
     print(f"\n{load_model(standing.folder)}")

@@ -44,7 +44,7 @@ class GPEstimator(BaseEstimator):
     Attributes
     ----------
     model_ : the fitted model, as `load_model` would return it
-    size_ : its nodes plus its non-zero weights
+    size_ : its nodes plus its non-zero weights, or the size of its rules
     front_ : the models of other sizes; print it, or take one with `front_.up_to(size)`
     classes_, n_features_in_, feature_names_in_ : as everywhere in scikit-learn
     n_generations_ : the generations that were run; as `stop_after`, it repeats a timed fit
@@ -164,7 +164,7 @@ class GPEstimator(BaseEstimator):
                 self.size_, self.n_generations_ = self.model_.size, search.generation
                 self.n_evaluations_, self.n_node_rows_ = work.tolist()
                 self.history_ = trainer.method.history(search.shared)
-                self.findings_ = trainer.method.findings(search.shared)
+                self.findings_ = trainer.findings()
                 self.notes_ = dataset.description.notes
 
     def _request(self, keep: Sequence[str], n_ranks: int) -> tuple[Settings, Fitness | None]:

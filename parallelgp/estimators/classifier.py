@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from parallelgp.estimators.base import GPEstimator
 from parallelgp.estimators.inputs import read_new_rows
@@ -14,9 +15,24 @@ class GPClassifier(ClassifierMixin, GPEstimator):
     __doc__ = f"A classifier that is a small formula, which `print` shows.\n\n{GPEstimator.__doc__}"
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """With `abstain`, an array of objects, which has None where no rule fires."""
         rows = read_new_rows(self, X)
-        labels: NDArray[Any] = self.classes_[self.model_.class_indices(rows)]
-        return labels
+        model, labels = self.model_, self.classes_
+        if model.threshold is None:
+            return labels[model.class_indices(rows)]
+        if self.get_params(deep=False)["abstain"]:
+            return np.append(labels.astype(object), [None])[model.class_indices(rows)]
+        return labels[model.class_scores(rows).argmax(axis=1)]
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy. An abstention is an error."""
+        check_is_fitted(self)
+        if self.model_.threshold is None:
+            return super().score(X, y, sample_weight)
+        check_consistent_length(X, y, sample_weight)
+        right = self.predict(X) == column_or_1d(y)
+        weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
+        return float(np.average(right, weights=weights))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         rows = read_new_rows(self, X)

@@ -14,16 +14,25 @@ from parallelgp.errors import InputError
 from parallelgp.estimators.base import GPEstimator
 from parallelgp.estimators.inputs import read_new_rows
 from parallelgp.expression.nodes import Call, Expression, Leaf
-from parallelgp.model.export.text import NOTATION
+from parallelgp.model.export.text import NOTATION, quoted
+from parallelgp.model.forms.fuzzy import FuzzyRules
+
+LARGEST = 1e30  # scikit-learn's trees compute in float32
 
 
 class GPTransformer(TransformerMixin, GPEstimator):
     __doc__ = f"The terms of a classifier's formula, as features.\n\n{GPEstimator.__doc__}"
 
     def transform(self, X: Any) -> NDArray[np.float64]:
-        """A column for each term. Without terms, one of ones, so that a pipeline can go on."""
+        """A column for each term. Without terms, one of ones, so that a pipeline can go on.
+
+        Firing rules give their outputs, kept finite; fuzzy rules, each class's greatest strength.
+        """
         rows = read_new_rows(self, X)
-        return self.model_.term_values(rows) if self.model_.terms else np.ones((rows.n_rows, 1))
+        values = self.model_.term_values(rows) if self.model_.terms else np.ones((rows.n_rows, 1))
+        if self.model_.firing:
+            return np.minimum(np.fmax(values, -LARGEST), LARGEST)
+        return np.exp(-values) if self.model_.form else values
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> NDArray[Any]:
         """Each term's formula. `input_features` names the columns of an array."""
@@ -37,6 +46,8 @@ class GPTransformer(TransformerMixin, GPEstimator):
                 f"input_features should have length equal to number of features ({len(columns)}),"
                 f" got {len(names)}"
             )
+        if isinstance(self.model_.form, FuzzyRules):
+            return np.array([f"strength({quoted(str(c))})" for c in self.model_.classes], object)
         new_names = dict(zip(columns, names, strict=True))
         texts = [str(NOTATION.expression(_renamed(term, new_names))) for term in self.model_.terms]
         return np.array(list(distinct_names(texts or ["1"])), object)

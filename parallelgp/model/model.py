@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+import operator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +16,25 @@ from parallelgp.data.inputs import read_inputs
 from parallelgp.data.labels import Label
 from parallelgp.data.table import Source, Table, Text
 from parallelgp.errors import InputError, suggestion
-from parallelgp.expression.evaluate import Evaluator, evaluator, inputs
+from parallelgp.expression.evaluate import NUMPY_FUNCTIONS, Evaluator, evaluator, inputs
 from parallelgp.expression.nodes import Equals, Expression, Input, Number, size
 from parallelgp.model import rule
 from parallelgp.model.export import find_export
+from parallelgp.model.forms.decision import FIRED, Arithmetic, firing_scores
+from parallelgp.model.forms.firing import Firing
 from parallelgp.model.inputs import input_reader
+
+if TYPE_CHECKING:
+    from parallelgp.model.forms.fuzzy import FuzzyRules
 
 BLOCK_ROWS = 8192  # a term's temporaries stay in cache, and NumPy's cost per call is small
 BLOCK_VALUES = 1 << 22  # a wide model gets shorter blocks, to hold no more numbers than this
 SCALAR_ROWS = 4  # up to here, NumPy's scalars are faster than its arrays
+SHARPNESS_LIMIT = 1e9  # within it and its inverse, a factor on the scores keeps their order
+OPERATIONS: dict[str, Any] = {
+    **NUMPY_FUNCTIONS,
+    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv},
+}
 
 
 @dataclass(frozen=True)
@@ -61,10 +72,19 @@ class Model:
     text_columns: frozenset[str]
     terms: tuple[Expression, ...]
     scores: tuple[Score, ...]
+    """Empty for firing rules, whose scores are not sums: see `forms/decision.py`."""
+    form: Firing | FuzzyRules | None = None
+    """The rules that the terms came from. They are what is printed, stored and counted."""
 
     def __post_init__(self) -> None:
         """Refuse parts that do not fit together, since the formula could not be printed."""
-        if not self.classes or len(self.scores) != len(self.classes):
+        if self.form:
+            self.form.check(len(self.classes))
+            if self.terms != self.form.terms:
+                raise ValueError("the terms are not those of the rules")
+            if not 1 / SHARPNESS_LIMIT <= self.form.sharpness <= SHARPNESS_LIMIT:
+                raise ValueError(f"a sharpness of {self.form.sharpness} is out of range")
+        if not self.classes or len(self.scores) != (0 if self.firing else len(self.classes)):
             raise ValueError(f"{len(self.scores)} scores for {len(self.classes)} classes")
         for term, _ in (pair for score in self.scores for pair in score.weights):
             if not 0 <= term < len(self.terms):
@@ -80,18 +100,31 @@ class Model:
                 raise ValueError(f"column {name!r} has two different fill-ins")
 
     @property
+    def firing(self) -> Firing | None:
+        return self.form if isinstance(self.form, Firing) else None
+
+    @property
+    def threshold(self) -> float | None:
+        """If the model can abstain, it does so where no score reaches this."""
+        firing = self.firing
+        return FIRED * float(firing.sharpness) if firing and firing.abstains else None
+
+    @property
     def size(self) -> int:
-        """The nodes in the terms plus the non-zero weights, biases included."""
+        """The nodes in the terms plus the non-zero weights, biases included; or the rules'."""
+        if self.form:
+            return self.form.size
         weights = sum(len(score.summands) + bool(score.bias) for score in self.scores)
         return sum(map(size, self.terms)) + weights
 
     @cached_property
     def inputs(self) -> tuple[Input, ...]:
-        return inputs(*self.terms)
+        bounded = self.firing.bounded if self.firing else ()
+        return tuple(dict.fromkeys((*inputs(*self.terms), *bounded)))
 
     @cached_property
     def used_columns(self) -> tuple[str, ...]:
-        """Those that the terms read, in the order of `columns`."""
+        """Those that the model reads, in the order of `columns`."""
         used = {source.column for source in self.inputs}
         return tuple(name for name in self.columns if name in used)
 
@@ -114,16 +147,17 @@ class Model:
         return read_inputs(source, rows, self.inputs, self.text_columns)
 
     def predict(self, data: Any) -> NDArray[Any]:
-        """The label of each row."""
-        return self.labels[self.class_indices(data)]
+        """The label of each row, or None where the model abstains."""
+        labels = self.labels if self.threshold is None else np.array([*self.labels.tolist(), None])
+        return labels[self.class_indices(data)]
 
     def predict_proba(self, data: Any) -> NDArray[np.float64]:
         """Shape (rows, classes)."""
         return self._from_scores(data, rule.softmax, (len(self.classes),), np.float64)
 
     def class_indices(self, data: Any) -> NDArray[np.intp]:
-        """The position in `classes` of each row's label."""
-        return self._from_scores(data, rule.winners, (), np.intp)
+        """The position in `classes` of each row's label, or -1 where the model abstains."""
+        return self._from_scores(data, partial(rule.answers, threshold=self.threshold), (), np.intp)
 
     def class_scores(self, data: Any) -> NDArray[np.float64]:
         """Shape (rows, classes), and always finite: see `rule.finite`."""
@@ -134,13 +168,13 @@ class Model:
         table = self._table(data)
         values = np.empty((len(self.terms), table.n_rows))
         with np.errstate(all="ignore"):
-            for rows, terms in self._blocks(table):
+            for rows, _, terms in self._blocks(table):
                 for index, term in enumerate(terms):
                     values[index, rows] = term
         return values.T
 
     def export(self, format: str = "text") -> Any:
-        """The model as text, python, c, sql, latex or sympy (a string), or as onnx (bytes)."""
+        """The model as text, python, c, sql, latex, sympy or sexp (a string), or onnx (bytes)."""
         return find_export(format)(self)
 
     def __str__(self) -> str:
@@ -156,22 +190,32 @@ class Model:
         table = self._table(data)
         result: NDArray[Any] = np.empty((table.n_rows, *row_shape), dtype)
         with np.errstate(all="ignore"):
-            for rows, terms in self._blocks(table):
-                scores = np.empty((len(self.scores), rows.stop - rows.start))
-                for index, score in enumerate(self.scores):
-                    scores[index] = score.total(terms)
+            for rows, values, terms in self._blocks(table):
+                scores = np.empty((len(self.classes), rows.stop - rows.start))
+                for index, total in enumerate(self._totals(values, terms)):
+                    scores[index] = total
                 result[rows] = outcome(rule.finite(scores)).T
         return result
 
-    def _blocks(self, table: Table) -> Iterator[tuple[slice, list[Any]]]:
-        """Ranges of rows, each with the values of the terms on it."""
+    def _totals(self, values: list[Any], terms: list[Any]) -> Iterable[Any]:
+        if not self.firing:
+            return (score.total(terms) for score in self.scores)
+        arrays = Arithmetic(
+            lambda name, *operands: OPERATIONS[name](*operands),
+            np.float64,
+            dict(zip(self.inputs, values, strict=True)).__getitem__,
+        )
+        return firing_scores(self.firing, len(self.classes), terms, arrays)
+
+    def _blocks(self, table: Table) -> Iterator[tuple[slice, list[Any], list[Any]]]:
+        """Ranges of rows, each with the values of the inputs and of the terms on it."""
         readers = [input_reader(source, table.columns[source.column]) for source in self.inputs]
-        width = len(readers) + len(self.terms) + len(self.scores)
+        width = len(readers) + len(self.terms) + len(self.classes)
         step = 1 if table.n_rows <= SCALAR_ROWS else min(BLOCK_ROWS, 1 + BLOCK_VALUES // width)
         for start in range(0, table.n_rows, step):
             rows = slice(start, min(start + step, table.n_rows))
             values = [read(start if step == 1 else rows) for read in readers]
-            yield rows, [term(values) for term in self._evaluators]
+            yield rows, values, [term(values) for term in self._evaluators]
 
     @cached_property
     def _evaluators(self) -> list[Evaluator]:

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-RULE = "softmax"  # its name in model.json
-
 
 def finite(scores: np.ndarray) -> np.ndarray:
     """An infinite score counts as the nearest finite number, and an undefined one as the lowest."""
@@ -14,6 +12,13 @@ def finite(scores: np.ndarray) -> np.ndarray:
 def winners(scores: np.ndarray) -> np.ndarray:
     """The largest score wins, and the first class on a tie."""
     return scores.argmax(axis=0)
+
+
+def answers(scores: np.ndarray, threshold: float | None) -> np.ndarray:
+    """The winners, but -1 where no score reaches the threshold, if there is one."""
+    if threshold is None:
+        return winners(scores)
+    return np.where(scores.max(axis=0) < threshold, -1, winners(scores))
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

@@ -1,9 +1,11 @@
 """model.json: a versioned, readable file that holds data only. docs/model.md has the format."""
 
 import json
+import math
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 from reprlib import repr as brief
 from typing import Any, TypeVar
@@ -24,14 +26,20 @@ from parallelgp.expression.nodes import (
 from parallelgp.expression.primitives import PRIMITIVES, Primitive
 from parallelgp.expression.printing import primitives_in
 from parallelgp.files import MODEL_FILE
+from parallelgp.model.forms.firing import Bound, Cell, Detector, Firing, Override
+from parallelgp.model.forms.fuzzy import Clause, FuzzyRules, fuzzy_model
 from parallelgp.model.model import Model, Score
-from parallelgp.model.rule import RULE
 
 FORMAT = "parallelgp model"
 VERSION = 1
 MAX_BYTES = 32 << 20
 MAX_DEPTH = 200
 
+_RULE_KEYS = {
+    "softmax": ("terms", "scores"),
+    "firing": ("sharpness", "abstains", "cells"),
+    "fuzzy": ("sharpness", "rules"),
+}
 _DEFINITION: dict[str, type[Any]] = {"name": str, "arity": int, "formula": str}
 
 T = TypeVar("T")
@@ -49,10 +57,9 @@ def model_bytes(model: Model) -> bytes:
         "classes": _json(model.labels.tolist()),
         "columns": _json(model.columns),
         "text_columns": _json(sorted(model.text_columns)),
-        "rule": _json(RULE),
+        "rule": _json("firing" if model.firing else "fuzzy" if model.form else "softmax"),
         **({"primitives": _json_lines(definitions)} if own else {}),
-        "terms": _json_lines(map(_stored_expression, model.terms)),
-        "scores": _json_lines(map(_stored_score, model.scores)),
+        **_stored_rule(model),
     }
     body = ",\n".join(f'  "{key}": {value}' for key, value in fields.items())
     return f"{{\n{body}\n}}\n".encode(errors="backslashreplace")
@@ -96,6 +103,42 @@ def _json_lines(items: Iterable[object]) -> str:
     return f"[\n{lines}\n  ]" if lines else "[]"
 
 
+def _stored_rule(model: Model) -> dict[str, str]:
+    form = model.form
+    if form is None:
+        return {
+            "terms": _json_lines(map(_stored_expression, model.terms)),
+            "scores": _json_lines(map(_stored_score, model.scores)),
+        }
+    fields = {"sharpness": _json(float(form.sharpness))}
+    if isinstance(form, Firing):
+        cells = _json_lines(map(_stored_cell, form.cells))
+        return fields | {"abstains": _json(bool(form.abstains)), "cells": cells}
+    rules = ([[*map(_stored_clause, rule)] for rule in own] for own in form.by_class)
+    return fields | {"rules": _json_lines(rules)}
+
+
+def _stored_cell(cell: Cell) -> object:
+    return {
+        "bounds": [*map(_stored_bound, cell.bounds)],
+        "detectors": [
+            {"class": d.label, "strength": d.strength, "output": _stored_expression(d.output)}
+            for d in cell.detectors
+        ],
+        "overrides": [{"fired": each.fired, "class": each.label} for each in cell.overrides],
+    }
+
+
+def _stored_bound(bound: Bound) -> object:
+    low, high = (float(x) if math.isfinite(x) else None for x in (bound.low, bound.high))
+    return {"input": _stored_expression(Leaf(bound.input)), "low": low, "high": high}
+
+
+def _stored_clause(clause: Clause) -> object:
+    source = _stored_expression(Leaf(clause.input))
+    return {"input": source, "centre": float(clause.centre), "width": float(clause.width)}
+
+
 def _stored_score(score: Score) -> object:
     weights = [[int(term), float(weight)] for term, weight in score.weights]
     return {"bias": float(score.bias), "weights": weights}
@@ -128,22 +171,91 @@ def _model(stored: Any) -> Model:
     if version != VERSION:
         advice = "; upgrade parallelgp" if version > VERSION else ""
         raise ValueError(f"its format is version {brief(version)}, not {VERSION}{advice}")
-    lists = ("classes", "columns", "text_columns", "terms", "scores")
+    lists = ("classes", "columns", "text_columns")
     primitives = _primitives(_typed(stored.pop("primitives", []), list, "primitives"))
-    _require_keys(stored, "the file", ("format", "version", "target", "rule", *lists))
-    classes, columns, text_columns, terms, scores = (_typed(stored[k], list, k) for k in lists)
-    if stored["rule"] != RULE:
-        raise ValueError(f"unknown rule {brief(stored['rule'])}")
+    rule = stored.get("rule", "softmax")
+    if not isinstance(rule, str) or rule not in _RULE_KEYS:
+        raise ValueError(f"unknown rule {brief(rule)}")
+    keys = ("format", "version", "target", "rule", *lists, *_RULE_KEYS[rule])
+    _require_keys(stored, "the file", keys)
+    classes, columns, text_columns = (_typed(stored[k], list, k) for k in lists)
     _require_distinct("column", [_text(name, "a column's name") for name in columns])
     _require_distinct("class", [str(_label(label)) for label in classes])
-    return Model(
+    blank = Model(
         classes=tuple(classes),
         target=_text(stored["target"], "the target"),
         columns=tuple(columns),
         text_columns=frozenset(_text(name, "a text column's name") for name in text_columns),
-        terms=tuple(_expression(term, primitives, depth=1) for term in terms),
-        scores=tuple(map(_score, scores)),
+        terms=(),
+        scores=(Score(0.0),) * len(classes),
     )
+    if rule == "softmax":
+        terms = _each(stored["terms"], "terms", lambda term: _expression(term, primitives, 1))
+        return replace(blank, terms=terms, scores=_each(stored["scores"], "scores", _score))
+    sharpness = _number(stored["sharpness"], "the sharpness")
+    if rule == "fuzzy":
+        rules = _each(stored["rules"], "rules", lambda own: _each(own, "a class's rules", _rule))
+        return fuzzy_model(blank, FuzzyRules(rules, sharpness))
+    cells = _each(stored["cells"], "cells", lambda cell: _cell(cell, primitives))
+    firing = Firing(cells, _typed(stored["abstains"], bool, "abstains"), sharpness)
+    return replace(blank, terms=firing.terms, scores=(), form=firing)
+
+
+def _cell(stored: Any, primitives: dict[str, Primitive]) -> Cell:
+    def detector(stored: Any) -> Detector:
+        label, output, strength = _values(stored, "a detector", "class", "output", "strength")
+        expression = _expression(output, primitives, depth=1)
+        return Detector(_position(label), expression, _number(strength, "a strength"))
+
+    detectors, overrides, bounds = _values(stored, "a cell", "detectors", "overrides", "bounds")
+    return Cell(
+        _each(detectors, "detectors", detector),
+        _each(overrides, "overrides", _override),
+        _each(bounds, "bounds", _bound),
+    )
+
+
+def _override(stored: Any) -> Override:
+    fired, label = _values(stored, "an override", "fired", "class")
+    return Override(_each(fired, "fired", _position), _position(label))
+
+
+def _bound(stored: Any) -> Bound:
+    source, low, high = _values(stored, "a bound", "input", "low", "high")
+    return Bound(
+        _input(source),
+        -math.inf if low is None else _number(low, "a bound"),
+        math.inf if high is None else _number(high, "a bound"),
+    )
+
+
+def _rule(stored: Any) -> tuple[Clause, ...]:
+    return _each(stored, "a rule", _clause)
+
+
+def _clause(stored: Any) -> Clause:
+    source, centre, width = _values(stored, "a clause", "input", "centre", "width")
+    return Clause(_input(source), _number(centre, "a centre"), _number(width, "a width"))
+
+
+def _input(stored: Any) -> Input:
+    leaf = _leaf(_typed(stored, dict, "an input"))
+    if leaf != Leaf(leaf.input):
+        raise ValueError("an input cannot have a scale or a centre of its own")
+    return leaf.input
+
+
+def _position(stored: Any) -> int:
+    return _typed(stored, int, "a class's position")
+
+
+def _each(stored: Any, what: str, read: Callable[[Any], T]) -> tuple[T, ...]:
+    return tuple(map(read, _typed(stored, list, what)))
+
+
+def _values(stored: Any, what: str, *keys: str) -> list[Any]:
+    _require_keys(_typed(stored, dict, what), what, keys)
+    return [stored[key] for key in keys]
 
 
 def _primitives(definitions: list[Any]) -> dict[str, Primitive]:
@@ -222,7 +334,7 @@ def _text(stored: Any, what: str) -> str:
 def _typed(stored: Any, kind: type[T], what: str) -> T:
     if type(stored) is not kind:  # not isinstance, to which true is a whole number
         names = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
-        raise ValueError(f"{what} must be {names[kind]}, not {brief(stored)}")
+        raise ValueError(f"{what} must be {names.get(kind, 'true or false')}, not {brief(stored)}")
     return stored
 
 

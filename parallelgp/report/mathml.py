@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from parallelgp.expression.formula import PARAMETERS
 from parallelgp.expression.nodes import Call, Equals, Expression, Input, Leaf, Missing
@@ -26,6 +26,7 @@ from parallelgp.expression.printing import (
 )
 from parallelgp.model.export import text
 from parallelgp.model.export.expansion import FormulaNotation
+from parallelgp.model.forms import wording
 from parallelgp.model.model import Model
 
 UNBROKEN = 26  # characters that fit on a phone's line
@@ -50,6 +51,9 @@ class Formula(NamedTuple):
 
     terms: list[Markup]
     scores: list[Markup]
+    rules: list[list[Markup]]
+    """By paragraph. A model has either these and their explanation, or terms and scores."""
+    explanation: list[str]
     definitions: list[Markup]
     fill_ins: list[Markup]
     tests_missing: bool
@@ -58,20 +62,7 @@ class Formula(NamedTuple):
 
 
 def typeset(model: Model) -> Formula:
-    """Terms have the numbers that they have in the text export."""
-    numbers = text.term_numbers(model)
-    terms, references = list[Markup](), [*map(NOTATION.expression, model.terms)]
-    for index, number in numbers.items():
-        name = f"<msub><mi>t</mi><mn>{number}</mn></msub>"
-        terms.append(_equation(name, references[index]))
-        references[index] = atom(name)
-    scores = [
-        _equation(
-            str(applied(_function("score"), [_value(str(label))])),
-            NOTATION.weighted_sum(score.bias, [(w, references[i]) for i, w in score.summands]),
-        )
-        for label, score in zip(model.classes, model.scores, strict=True)
-    ]
+    terms, scores = ([], []) if model.form else _sums(model)
     primitives = primitives_in(model.terms)
     fill_ins = [
         _equation(_column(name), atom(NOTATION.number(model.fill_ins[name])))
@@ -81,12 +72,47 @@ def typeset(model: Model) -> Formula:
     return Formula(
         terms,
         scores,
+        [*map(_paragraph, wording.paragraphs(model))] if model.form else [],
+        wording.explanation(model) if model.form else [],
         [_definition(each) for each in primitives if _needs_definition(each)],
         fill_ins,
         any(isinstance(each, Missing) for each in model.inputs),
         any("if_le" in each.formula for each in primitives),
-        not all(each.total for each in primitives),
+        not model.form and not all(each.total for each in primitives),
     )
+
+
+def _sums(model: Model) -> tuple[list[Markup], list[Markup]]:
+    """Terms have the numbers that they have in the text export."""
+    terms, references = list[Markup](), [*map(NOTATION.expression, model.terms)]
+    for index, number in text.term_numbers(model).items():
+        name = f"<msub><mi>t</mi><mn>{number}</mn></msub>"
+        terms.append(_equation(name, references[index]))
+        references[index] = atom(name)
+    return terms, [
+        _equation(
+            str(applied(_function("score"), [_value(str(label))])),
+            NOTATION.weighted_sum(score.bias, [(w, references[i]) for i, w in score.summands]),
+        )
+        for label, score in zip(model.classes, model.scores, strict=True)
+    ]
+
+
+def _paragraph(paragraph: wording.Paragraph) -> list[Markup]:
+    def spelt(piece: wording.Piece) -> str:
+        if isinstance(piece, str):
+            return escape(piece.replace(">=", "≥").replace("<=", "≤"))
+        if isinstance(piece, wording.Column):
+            return f"<math>{_column(piece.name)}</math>"
+        if isinstance(piece, wording.Value):
+            return f"<math>{_value(piece.name, wording.BARE_WORD)}</math>"
+        return "".join(map(_breakable, NOTATION.expression(piece).parts))
+
+    lines = (
+        " ".join("".join(map(spelt, phrase)) for phrase in sentence)
+        for sentence in filter(None, [paragraph.heading, *paragraph.rules])
+    )
+    return [Markup(f'<div class="equation">{line}</div>') for line in lines]
 
 
 class MathNotation(FormulaNotation):
@@ -177,8 +203,8 @@ def _column(name: str) -> str:
     return f'<mtext class="column">{_literal(text.quoted(name, text.BARE_COLUMN))}</mtext>'
 
 
-def _value(name: str) -> str:
-    return f'<mtext class="value">{_literal(text.quoted(name))}</mtext>'
+def _value(name: str, bare: re.Pattern[str] = text.BARE_VALUE) -> str:
+    return f'<mtext class="value">{_literal(text.quoted(name, bare))}</mtext>'
 
 
 def _literal(name: str) -> str:
@@ -201,11 +227,13 @@ def _is_short(layout: object) -> bool:
     return len(re.sub(r"<[^>]*>|#\d+;", "", str(layout))) <= UNBROKEN
 
 
+def _breakable(summand: str) -> str:
+    pieces = [_row(summand)] if _is_short(summand) else _elements(summand).split("\n")
+    return "".join(f"<math>{piece}</math>" for piece in pieces if piece)
+
+
 def _equation(name: str, value: Printed) -> Markup:
-    summands = []
-    for part in value.parts:
-        pieces = [_row(part)] if _is_short(part) else _elements(part).split("\n")
-        summands.append("".join(f"<math>{piece}</math>" for piece in pieces if piece))
+    summands = map(_breakable, value.parts)
     return Markup(
         f'<div class="equation"><math>{_row(name)}<mo form="infix">=</mo></math>'
         f"<span>{'</span><span>'.join(summands)}</span></div>"

@@ -93,9 +93,7 @@ def read_rows(run: Run, origin: Origin, front: list[Model]) -> Rows:
     counts, tables, codes = np.zeros((n_classes + 1, n_classes + 1), np.int64), [], []
     for block, rows in _walk(dataset, are_held_out, dataset.description.schema.read):
         table = Table({name: block.table.columns[name] for name in names}, block.table.n_rows)
-        answers = model.class_indices(table.take(rows))
-        answers = np.where(answers < 0, n_classes, answers)
-        counts += confusion(block.codes[rows], answers, n_classes + 1)[:-1]
+        counts += confusion(block.codes[rows], model.class_indices(table.take(rows)), n_classes)
         first, last = wanted.searchsorted([done, done + len(rows)])
         picked = rows[wanted[first:last] - done]
         tables.append(concatenate([table.take(picked)]))  # lets go of the other rows' categories

@@ -65,7 +65,7 @@ class Dataset:
         world = self.problem.layout.world
         model = world.broadcast(model)
         n_classes = len(model.classes)
-        counts = np.zeros((2, n_classes + 1, n_classes), np.int64)
+        counts = np.zeros((2, n_classes + 1, n_classes + 1), np.int64)
         with world.together():
             for portion in filter(None, (self.portion, self.test_portion)):
                 for block in portion(model.read):

@@ -110,7 +110,9 @@ class Job:
         confusions = None if ending is Ending.SIGNAL else self.dataset.confusions(model)
         if model is None or summary is None:
             return ending, None
-        front = None if ending is Ending.SIGNAL else self._save_front()
+        front = None
+        if ending is not Ending.SIGNAL:
+            front, summary = self._save_front(), replace(summary, findings=self.trainer.findings())
         summary = self._save_summary(summary.with_front(front), confusions, ending)
         return ending, Result(model, summary, front)
 

@@ -13,7 +13,7 @@ import numpy as np
 from parallelgp.config import Settings
 from parallelgp.engine.search import State
 from parallelgp.engine.stopping import Ending
-from parallelgp.metrics import Counts, accuracy, balanced_accuracy, recalls
+from parallelgp.metrics import Counts, abstention_rate, accuracy, balanced_accuracy, recalls
 from parallelgp.model.front import Front
 from parallelgp.model.model import Label, Model
 from parallelgp.model.storage import model_bytes
@@ -58,8 +58,14 @@ class Summary:
     test_recalls: list[float | None] | None = None
     test_confusion: list[list[int]] | None = None
     """Rows by true class, then labels unseen in training; columns by predicted class."""
+    test_abstentions: list[int] | None = None
+    """For each row of `test_confusion`, the rows that got no class and so are not in it."""
+    training_abstention_rate: float | None = None
+    test_abstention_rate: float | None = None
     front: list[dict[str, float]] | None = None
     """Each member's size, with its accuracy and log loss on training rows."""
+    findings: dict[str, Any] | None = None
+    """What else the method found."""
 
     def with_front(self, front: Front | None) -> Summary:
         names = "size", "accuracy", "log_loss"
@@ -71,7 +77,12 @@ class Summary:
         if confusions is None:
             return result
         training, test = confusions
-        result = replace(result, training_accuracy=accuracy(training), test_rows=int(test.sum()))
+        result = replace(
+            result,
+            training_accuracy=accuracy(training),
+            training_abstention_rate=abstention_rate(training),
+            test_rows=int(test.sum()),
+        )
         if not test.any():
             return result
         return replace(
@@ -80,7 +91,9 @@ class Summary:
             test_balanced_accuracy=balanced_accuracy(test),
             test_majority_rate=float(test[training.sum(axis=1).argmax()].sum() / test.sum()),
             test_recalls=[None if math.isnan(r) else r for r in recalls(test).tolist()],
-            test_confusion=test.tolist(),
+            test_confusion=test[:, :-1].tolist(),
+            test_abstentions=test[:, -1].tolist(),
+            test_abstention_rate=abstention_rate(test),
         )
 
     def to_json(self) -> bytes:

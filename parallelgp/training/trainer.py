@@ -1,6 +1,8 @@
 """A search on prepared data, from its first generation or a checkpoint to a model."""
 
+import json
 import time
+from typing import Any
 
 from parallelgp.config import Settings
 from parallelgp.engine.search import Search, State
@@ -38,3 +40,8 @@ class Trainer:
 
     def front(self) -> Front:
         return self.method.front(self.search.shared)
+
+    def findings(self) -> dict[str, Any]:
+        """As JSON would give them back, with null for a number that is not finite."""
+        text = json.dumps(self.method.findings(self.search.shared))
+        return json.loads(text, parse_constant=lambda _: None)

@@ -1,5 +1,6 @@
 """Models for the tests: one written by hand, and random ones with rows to try them on."""
 
+import itertools
 import math
 
 from hypothesis import HealthCheck, settings
@@ -129,3 +130,8 @@ def random_example(random, n_terms, n_rows, primitives=(), words=AWKWARD):
     columns = {name: [random.choice([number()] * 9 + gaps) for _ in rows] for name in numeric}
     columns |= {name: [random.choice([*categories, None]) for _ in rows] for name in text}
     return model, columns
+
+
+def grid(**values):
+    rows = itertools.product(*values.values())
+    return dict(zip(values, map(list, zip(*rows, strict=True)), strict=True))

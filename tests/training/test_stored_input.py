@@ -103,7 +103,9 @@ def test_a_test_file_is_scored_in_parts(world, saved, suffix):
     counts = world.broadcast(dataset.confusions(red_is_high(dataset)))
     pairs = Counter(zip(test["label"], (colour == "red" for colour in test["colour"]), strict=True))
     labels = ("high", "low", "mid", "new")
-    assert counts[1].tolist() == [[pairs[label, True], pairs[label, False], 0] for label in labels]
+    assert counts[1].tolist() == [
+        [pairs[label, True], pairs[label, False], 0, 0] for label in labels
+    ]
     assert counts[0].sum() == 300
 
 

@@ -1,4 +1,4 @@
-"""A model in another notation. Every export predicts the labels that the model does."""
+"""A model in another notation. Every export that predicts gives the labels that the model does."""
 
 from __future__ import annotations
 
@@ -32,6 +32,7 @@ EXPORTS = {
     "sql": Export("sql", "sql_query", ".sql"),
     "latex": Export("latex", "latex_document", ".tex"),
     "sympy": Export("sympy", "sympy_module", ".py"),
+    "sexp": Export("sexp", "s_expressions", ".sexp"),
     "onnx": Export("onnx", "onnx_bytes", ".onnx"),
 }
 

@@ -6,9 +6,9 @@ from string import Template
 from textwrap import indent
 
 from parallelgp.expression.nodes import Equals, Input, Number
-from parallelgp.expression.printing import Printed, applied, primitives_in, wrapped
+from parallelgp.expression.printing import Printed, applied, wrapped
 from parallelgp.model.export.code import INDENT, CodeNotation
-from parallelgp.model.export.expansion import operations_in
+from parallelgp.model.export.expansion import operations_of
 from parallelgp.model.export.names import input_hint, require_plain_strings
 from parallelgp.model.model import Model
 
@@ -25,7 +25,7 @@ SOURCE = Template("""\
  *
  * int model_predict(const double *numbers, const char *const *texts, double *probabilities);
  *
- * Classifies one row, and returns the position of its label in model_labels.
+ * Classifies one row, and returns the position of its label in model_labels$or_none.
  *   numbers        The cells of model_number_columns, in order. NAN or an infinity is missing.
  *   texts          The cells of model_text_columns, in order, as UTF-8. NULL or "" is missing.
  *   probabilities  Receives one for each label, unless it is NULL.
@@ -86,7 +86,7 @@ int model_predict(const double *numbers, const char *const *texts, double *proba
         score[k] = isnan(score[k]) ? -DBL_MAX : fmin(fmax(score[k], -DBL_MAX), DBL_MAX);
     if (probabilities)
         softmax(score, probabilities);
-    return winner(score);
+    return $answer;
 }""")
 
 
@@ -96,13 +96,17 @@ def c_source(model: Model) -> str:
     numbers = [name for name in model.used_columns if name not in model.text_columns]
     lists = {"number_columns": numbers, "text_columns": texts, "labels": model.labels.tolist()}
     notation = CNotation(model)
-    operations = operations_in(primitives_in(model.terms))
+    operations = operations_of(model)
     functions = [
         notation.definition(name, *definition)
         for name, definition in BASE_FUNCTIONS.items()
         if name in operations
     ]
     return SOURCE.substitute(
+        or_none="" if model.threshold is None else ", or -1 for none",
+        answer="winner(score)"
+        if model.threshold is None
+        else f"score[winner(score)] < {model.threshold!r} ? -1 : winner(score)",
         n_numbers=len(numbers),
         n_texts=len(texts),
         n_classes=len(model.classes),
@@ -144,7 +148,8 @@ def _formula(notation: CNotation, arrays: dict[str, list[str]]) -> str:
     notation.assign_scores(terms)
     weighted = {index for score in model.scores for index, _ in score.summands}
     unused = [array for array, names in arrays.items() if not names]
-    unused += [str(term) for index, term in enumerate(terms) if index not in weighted]
+    if not model.firing:
+        unused += [str(term) for index, term in enumerate(terms) if index not in weighted]
     return "\n".join([*notation.lines, *(f"(void){name};" for name in unused)]).strip()
 
 

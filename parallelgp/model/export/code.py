@@ -17,6 +17,7 @@ from parallelgp.expression.printing import (
 )
 from parallelgp.model.export.expansion import FormulaNotation
 from parallelgp.model.export.names import Names
+from parallelgp.model.forms.decision import Arithmetic, firing_scores
 from parallelgp.model.model import Model
 
 LONGEST_OPERAND = (
@@ -68,10 +69,24 @@ class CodeNotation(FormulaNotation):
             for number, term in enumerate(self.model.terms, start=1)
         ]
 
+    def scores(self, terms: list[Printed]) -> list[Printed]:
+        model = self.model
+        if not model.firing:
+            return [
+                self.weighted_sum(score.bias, [(w, terms[i]) for i, w in score.summands])
+                for score in model.scores
+            ]
+        code = Arithmetic(
+            self.operation,
+            lambda value: atom(self.number(value)),
+            lambda source: atom(self.input(source)),
+            lambda hint, value: atom(self.assign(f"{hint}_{len(self.lines)}", value)),
+        )
+        return firing_scores(model.firing, len(model.classes), terms, code)
+
     def assign_scores(self, terms: list[Printed]) -> None:
         """To the array `score`. A long sum takes several statements."""
-        for index, score in enumerate(self.model.scores):
-            total = self.weighted_sum(score.bias, [(w, terms[i]) for i, w in score.summands])
+        for index, total in enumerate(self.scores(terms)):
             name = f"score[{index}]"
             statements = wrapped(f"{name} = ", total.parts, f"{name} = {name} ")
             self.lines += [statement + self.statement_end for statement in statements]

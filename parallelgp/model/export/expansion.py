@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 from parallelgp.expression.formula import BASE_FUNCTIONS, interpret
 from parallelgp.expression.primitives import Primitive
-from parallelgp.expression.printing import Notation, Printed, atom
+from parallelgp.expression.printing import Notation, Printed, atom, primitives_in
+from parallelgp.model.model import Model
 
 SIGNS = ("+", "-", "*", "/")
 
@@ -74,6 +75,11 @@ def expand(
         lambda value: Operand(number(value), operation, number),
     )
     return formula(*operands).value
+
+
+def operations_of(model: Model) -> set[str]:
+    """Those of the terms, and of the way from them to the scores."""
+    return operations_in(primitives_in(model.terms)) | ({"if_le"} if model.firing else set())
 
 
 def operations_in(primitives: Iterable[Primitive]) -> set[str]:

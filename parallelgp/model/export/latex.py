@@ -10,6 +10,7 @@ from parallelgp.expression.printing import Binding, Printed, atom, primitives_in
 from parallelgp.model.export.expansion import FormulaNotation
 from parallelgp.model.export.latex_text import CODE_POINT, CODE_POINT_DEFINITION, GREEK, escaped
 from parallelgp.model.export.text import NOTATION, term_numbers
+from parallelgp.model.forms import wording
 from parallelgp.model.model import Model
 
 # Widths are estimates, in digits.
@@ -19,6 +20,7 @@ EQUATIONS_PER_DISPLAY = 40  # TeX holds a whole display in memory
 OWN_LETTERS = "pstu"  # no column is set as one of these with a subscript
 TALL = re.compile(r"\\frac|\\begin|\\sqrt|\^")
 FUNCTIONS = {"minimum": r"\min", "maximum": r"\max", "log": r"\ln"}
+SIGNS = {" >= ": r" $\ge$ ", " <= ": r" $\le$ ", " > ": " $>$ ", " < ": " $<$ "}
 
 DOCUMENT = Template(r"""\documentclass{article}
 \usepackage{amsmath}
@@ -39,8 +41,37 @@ Equation = tuple[str, Printed]
 
 
 def latex_document(model: Model) -> str:
-    notation, numbers = LatexNotation(), term_numbers(model)
-    terms = []
+    notation = LatexNotation()
+    lines = [*_rules(model, notation)] if model.form else _scores(model, notation)
+    if notation.definitions:
+        lines += ["where", *_displays(notation.definitions)]
+    body = "\n".join([*lines, *_rule(model), *_notes(model, notation)])
+    if CODE_POINT in body:
+        body = f"{CODE_POINT_DEFINITION}\n{body}"
+    return DOCUMENT.substitute(body=body)
+
+
+def _rules(model: Model, notation: "LatexNotation") -> Iterator[str]:
+    def spelt(piece: wording.Piece) -> str:
+        if isinstance(piece, str):
+            return SIGNS.get(piece, piece)
+        if isinstance(piece, wording.Column):
+            return f"${_column(piece.name)}$"
+        if isinstance(piece, wording.Value):
+            return rf"\textsf{{{escaped(piece.name)}}}"
+        return f"${notation.fitted(notation.expression(piece))}$"
+
+    for heading, rules in wording.paragraphs(model):
+        yield r"\begin{flushleft}"
+        for sentence in filter(None, [heading, *rules]):
+            margin = r"\quad " if heading and sentence is not heading else ""
+            words = " ".join("".join(map(spelt, phrase)) for phrase in sentence)
+            yield rf"\hangindent=3em {margin}{words}\par"
+        yield r"\end{flushleft}"
+
+
+def _scores(model: Model, notation: "LatexNotation") -> list[str]:
+    numbers, terms = term_numbers(model), []
     for index, term in enumerate(model.terms):
         printed = notation.expression(term)
         if index in numbers:
@@ -53,13 +84,7 @@ def latex_document(model: Model) -> str:
         )
         for label, score in zip(model.classes, model.scores, strict=True)
     ]
-    lines = ["The score of each class is", *_displays(scores)]
-    if notation.definitions:
-        lines += ["where", *_displays(notation.definitions)]
-    body = "\n".join([*lines, *_rule(model), *_notes(model, notation)])
-    if CODE_POINT in body:
-        body = f"{CODE_POINT_DEFINITION}\n{body}"
-    return DOCUMENT.substitute(body=body)
+    return ["The score of each class is", *_displays(scores)]
 
 
 class LatexNotation(FormulaNotation):
@@ -89,7 +114,7 @@ class LatexNotation(FormulaNotation):
     def formula(self, primitive: Primitive, arguments: Sequence[Printed]) -> Printed:
         once = re.sub(r"\b([a-d]) \* \1\b", r"\1", primitive.formula)  # a square
         operands = [
-            self._fitted(value, WIDEST_REPEAT)
+            self.fitted(value, WIDEST_REPEAT)
             if len(re.findall(rf"\b{name}\b", once)) > 1
             else value
             for name, value in zip("abcd", arguments, strict=False)
@@ -99,8 +124,8 @@ class LatexNotation(FormulaNotation):
     def base(self, name: str, operands: tuple[Printed, ...]) -> Printed:
         room = WIDEST_OPERAND - 8
         if sum(_width(str(each)) for each in operands) > room:
-            operands = tuple(self._fitted(each, room // len(operands)) for each in operands)
-        operands = tuple(map(self._fitted, operands))
+            operands = tuple(self.fitted(each, room // len(operands)) for each in operands)
+        operands = tuple(map(self.fitted, operands))
         if name == "sqrt":
             return Printed((rf"\sqrt{{{operands[0]}}}",), Binding.POWER)
         if name == "abs":
@@ -115,13 +140,13 @@ class LatexNotation(FormulaNotation):
     def operand(self, value: Printed, binding: Binding) -> str:
         if value.binding >= binding:
             return str(value)
-        fitted = self._fitted(value)
+        fitted = self.fitted(value)
         return _enclosed("(", str(value), ")") if fitted is value else str(fitted)
 
     def infix(self, left: Printed, sign: str, right: Printed) -> Printed:
         if sign in "+-":
             return super().infix(left, sign, right)
-        left, right = self._fitted(left), self._fitted(right)
+        left, right = self.fitted(left), self.fitted(right)
         if sign == "/":
             return Printed((rf"\frac{{{left}}}{{{right}}}",), Binding.POWER)
         if left == right:
@@ -129,13 +154,13 @@ class LatexNotation(FormulaNotation):
             base = str(left) if plain else _enclosed("(", str(left), ")")
             return Printed((f"{base}^{{2}}",), Binding.POWER)
         if _width(f"{left}{right}") > WIDEST_OPERAND:
-            left, right = (self._fitted(each, WIDEST_OPERAND // 2) for each in (left, right))
+            left, right = (self.fitted(each, WIDEST_OPERAND // 2) for each in (left, right))
         first, second = self.operand(left, Binding.PRODUCT), self.operand(right, Binding.POWER)
         is_coefficient = re.fullmatch(r"-?[\d.]+", first) and not re.match(r"\d|\\frac", second)
         gap = r"\," if is_coefficient else r" \cdot "
         return Printed((f"{first}{gap}{second}",), Binding.PRODUCT)
 
-    def _fitted(self, value: Printed, widest: int = WIDEST_OPERAND) -> Printed:
+    def fitted(self, value: Printed, widest: int = WIDEST_OPERAND) -> Printed:
         """`value`, or a name for it if it is too wide or too deep."""
         if _width(str(value)) <= widest and _depth(str(value)) <= DEEPEST:
             return value
@@ -205,6 +230,10 @@ def _rows(name: str, parts: Iterable[str], room: int) -> Iterator[str]:
 
 
 def _rule(model: Model) -> Iterator[str]:
+    if model.form:
+        for line in wording.explanation(model):
+            yield line.replace(wording.MEMBERSHIP, r"$\exp(-((x - c)/w)^2)$")
+        return
     yield RULE.substitute(target=rf"\textit{{{escaped(model.target)}}}")
     if not all(primitive.total for primitive in primitives_in(model.terms)):
         yield r"A score that is undefined, such as $0/0$, counts as $-\infty$."

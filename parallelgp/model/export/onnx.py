@@ -19,12 +19,16 @@ ROWS = "rows"
 
 def onnx_bytes(model: Model) -> bytes:
     require_plain_strings(model, "ONNX")
-    graph = Graph(model)
+    graph, n_classes = Graph(model), len(model.classes)
     labels = np.array(labels_of_one_type(model), dtype=model.labels.dtype)
     scores = _finite(graph, graph.scores())
-    prediction = graph.node(
-        "Gather", graph.constant(labels), _winners(graph, scores), name="prediction"
-    )
+    positions = _winners(graph, scores)
+    if model.threshold is not None:  # a tensor has no null, so no class is empty text
+        labels = np.array([*map(str, model.labels.tolist()), ""], dtype=object)
+        best = graph.node("ReduceMax", scores, graph.constant([1]), keepdims=0)
+        is_silent = graph.node("Less", best, graph.constant(model.threshold))
+        positions = graph.node("Where", is_silent, graph.constant(n_classes), positions)
+    prediction = graph.node("Gather", graph.constant(labels), positions, name="prediction")
     probabilities = graph.node("Softmax", scores, axis=1, name="probabilities")
     inputs = [
         helper.make_tensor_value_info(
@@ -36,7 +40,7 @@ def onnx_bytes(model: Model) -> bytes:
         helper.make_tensor_value_info(
             prediction, helper.np_dtype_to_tensor_dtype(labels.dtype), [ROWS]
         ),
-        helper.make_tensor_value_info(probabilities, TensorProto.DOUBLE, [ROWS, len(labels)]),
+        helper.make_tensor_value_info(probabilities, TensorProto.DOUBLE, [ROWS, n_classes]),
     ]
     read = {name for node in graph.nodes for name in node.input}
     constants = [constant for constant in graph.constants if constant.name in read]

@@ -9,11 +9,11 @@ from textwrap import indent
 from parallelgp.data.spelling import MISSING_NUMBER, TRUTH_VALUES
 from parallelgp.expression.evaluate import if_le
 from parallelgp.expression.nodes import Constant, Equals, Expression, Missing, Number
-from parallelgp.expression.printing import Printed, applied, primitives_in, wrapped
+from parallelgp.expression.printing import Printed, applied, wrapped
 from parallelgp.model import rule
 from parallelgp.model.export import python_cells
 from parallelgp.model.export.code import INDENT, CodeNotation
-from parallelgp.model.export.expansion import SIGNS, operations_in
+from parallelgp.model.export.expansion import SIGNS, operations_of
 from parallelgp.model.export.names import input_hint
 from parallelgp.model.model import Model
 
@@ -38,8 +38,8 @@ COLUMNS = $columns
 
 
 def predict(columns):
-    """The label of each row."""
-    return np.array(CLASSES, dtype=$dtype)[winners(class_scores(columns).T)]
+    """The label of each row$or_none."""
+    return $prediction
 
 
 def predict_proba(columns):
@@ -67,7 +67,7 @@ def python_module(model: Model) -> str:
     notation.lines.append("")
     notation.assign_scores(terms)
     helpers = [*notation.definitions()]
-    if "if_le" in operations_in(primitives_in(model.terms)):
+    if "if_le" in operations_of(model):
         helpers.append(getsource(if_le))
     return module_text(model, "It needs only NumPy.", "import numpy as np", notation.lines, helpers)
 
@@ -82,10 +82,18 @@ def module_text(
         target=repr(str(model.target)),
         classes=_list(model.labels.tolist()),
         columns=_list([str(name) for name in model.used_columns]),
-        dtype=f'"{model.labels.dtype}"',
+        or_none="" if model.threshold is None else ", or None where no rule fires",
+        prediction=_prediction(model),
         formula=indent("\n".join(formula).strip(), INDENT),
         helpers="\n\n".join([*helpers, *_copied_functions(model)]),
     ).rstrip()
+
+
+def _prediction(model: Model) -> str:
+    scores = "class_scores(columns).T"
+    if model.threshold is None:
+        return f'np.array(CLASSES, dtype="{model.labels.dtype}")[winners({scores})]'
+    return f"np.array([*CLASSES, None])[answers({scores}, {model.threshold!r})]"
 
 
 class PythonNotation(CodeNotation):
@@ -137,6 +145,8 @@ def _copied_functions(model: Model) -> Iterator[str]:
     """The source of the rule and of the readers that the model needs."""
     for function in (rule.finite, rule.winners, rule.softmax, python_cells.count_rows):
         yield getsource(function)
+    if model.threshold is not None:
+        yield getsource(rule.answers)
     if model.used_columns:
         yield getsource(python_cells.as_cells)
     if set(model.used_columns) - model.text_columns:

@@ -22,6 +22,7 @@ from parallelgp.model.export.names import (
 )
 from parallelgp.model.export.steps import Step, Steps
 from parallelgp.model.export.text import TextNotation
+from parallelgp.model.forms.halves import by_halves
 from parallelgp.model.model import Model
 
 MAX_COLUMNS = 2000  # SQLite's limit
@@ -45,7 +46,8 @@ def sql_query(model: Model) -> str:
     _require_distinct_columns(model)
     steps = Steps(model)
     scores = [steps.operation("finite", score) for score in steps.scores]
-    best = _largest(steps, scores)
+    # By halves, as the two engines have no function for the largest in common.
+    best = by_halves(partial(steps.operation, "maximum"), scores)
     odds = [steps.operation("exp", steps.operation("-", score, best)) for score in scores]
     total = reduce(partial(steps.operation, "+"), odds)
     hints = {
@@ -55,7 +57,7 @@ def sql_query(model: Model) -> str:
     results = {score: f"score{number}" for number, score in enumerate(scores, start=1)}
     results |= {total: "total_odds", best: "best"}
 
-    query = Query(model)
+    query = Query(model, once=steps.terms if model.firing else ())
     values = query.compute(steps.leading_to(results), hints, results)
     names = {step: str(values[step].printed) for step in results}
     outputs = [
@@ -68,20 +70,13 @@ def sql_query(model: Model) -> str:
 
 
 def _prediction(model: Model, scores: list[str], best: str) -> str:
-    """The label of the first score that is the largest."""
+    """The label of the first score that is the largest, or NULL if the model abstains."""
     labels = map(spelling.literal, labels_of_one_type(model))
     cases = [f"WHEN {score} THEN {label}" for score, label in zip(scores, labels, strict=True)]
-    return _broken([f"CASE {best}", *cases, "END"])
-
-
-def _largest(steps: Steps, values: list[Step]) -> Step:
-    """By halves, as the two engines have no function for it in common."""
-    if len(values) == 1:
-        return values[0]
-    half = len(values) // 2
-    return steps.operation(
-        "maximum", _largest(steps, values[:half]), _largest(steps, values[half:])
-    )
+    parts = [f"CASE {best}", *cases, "END"]
+    if model.threshold is not None:
+        parts = [f"CASE WHEN {best} >= {spelling.number(model.threshold)} THEN", *parts, "END"]
+    return _broken(parts)
 
 
 def _require_distinct_columns(model: Model) -> None:
@@ -105,7 +100,9 @@ class Value:
 
 
 class Query:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, once: Iterable[Step]) -> None:
+        """The steps in `once` are never written twice, however short they are."""
+        self._once = set(once)
         self._text_columns = model.text_columns
         self._arithmetic = TextNotation()
         self._arithmetic.product_gap = " "
@@ -136,7 +133,8 @@ class Query:
                 value = self._operation(step.operation, templates[step], operands)
                 length = len(str(value.printed))
                 unwieldy = value.depth >= DEEPEST or length > LONGEST
-                if step in results or unwieldy or (uses[step] - 1) * length > LONGEST_REPEAT:
+                repeated = (uses[step] - 1) * length > (0 if step in self._once else LONGEST_REPEAT)
+                if step in results or unwieldy or repeated:
                     value = self._column(results.get(step) or hints.get(step, "part"), value)
             values[step] = value
         return values

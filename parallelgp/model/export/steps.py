@@ -9,6 +9,7 @@ from enum import IntEnum
 from parallelgp.expression.evaluate import evaluator
 from parallelgp.expression.nodes import Call, Constant, Expression, Input
 from parallelgp.model.export.expansion import Operand, expand
+from parallelgp.model.forms.decision import Arithmetic, firing_scores
 from parallelgp.model.model import Model
 
 
@@ -47,6 +48,9 @@ class Steps:
         self.scores: list[Step] = [
             total.value if isinstance(total, Operand) else self.number(total) for total in totals
         ]
+        if model.firing:
+            steps = Arithmetic(self.operation, self.number, self._input)
+            self.scores = firing_scores(model.firing, len(model.classes), self.terms, steps)
 
     def number(self, value: float) -> Step:
         sign = Sign.POSITIVE if value > 0 else Sign.NOT_NEGATIVE if value == 0 else Sign.ANY

@@ -1,13 +1,13 @@
 """The model as a Python module of SymPy expressions, which it also predicts from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from string import Template
 from textwrap import indent
 
 from parallelgp.expression.nodes import Input, Number
-from parallelgp.expression.printing import Printed, applied, atom, primitives_in, wrapped
+from parallelgp.expression.printing import Printed, applied, atom, wrapped
 from parallelgp.model.export.code import INDENT
-from parallelgp.model.export.expansion import operations_in
+from parallelgp.model.export.expansion import operations_of
 from parallelgp.model.export.names import Names, input_hint
 from parallelgp.model.export.python import PythonNotation, module_text
 from parallelgp.model.export.text import NOTATION
@@ -23,9 +23,9 @@ and each test such as [colour = red], to its symbol. The expressions are left un
 the order of their operations: .doit() lets SymPy tidy one."""
 
 FORMULA = [
-    "values = symbol_values(columns)",
+    "values, known = symbol_values(columns), {}",
     "for index, expression in enumerate(SCORES.values()):",
-    "    score[index] = compute(expression, values)",
+    "    score[index] = compute(expression, values, known)",
 ]
 
 EXPRESSIONS = Template('''\
@@ -68,14 +68,14 @@ class if_le(sp.Function):
 '''
 
 COMPUTE = '''\
-def compute(expression, values):
+def compute(expression, values, known):
     """In float64 and in the order written. lambdify would reorder sums and shorten constants."""
 
     def is_divisor(node):
         return node.is_Pow and node.exp == -1
 
     renamed = {sp.Abs: np.abs, sp.Min: np.minimum, sp.Max: np.maximum}
-    known, waiting = {}, [expression]
+    waiting = [expression]
     while waiting:
         node = waiting.pop()
         if id(node) in known:
@@ -105,7 +105,7 @@ def compute(expression, values):
 def sympy_module(model: Model) -> str:
     notation = SympyNotation(model)
     helpers = [*notation.definitions()]
-    operations = operations_in(primitives_in(model.terms))
+    operations = operations_of(model)
     for name, kind in (("minimum", "Min"), ("maximum", "Max")):
         if name in operations:
             helpers.append(EXTREME.substitute(name=name, kind=kind))
@@ -147,14 +147,23 @@ def _expressions(notation: SympyNotation, names: dict[Input, str]) -> str:
     for source, name in names.items():
         notation.variables[source] = notation.assign(input_hint(source), f"SYMBOLS[{name!r}]")
     terms = notation.assign_terms()
-    scores = []
-    for label, score in zip(notation.model.labels.tolist(), notation.model.scores, strict=True):
+    labels = notation.model.labels.tolist()
+    scores = [
+        _display(f"{label!r}: sp.Add(", summands, ")")  # flat, however long
+        for label, summands in zip(labels, _summands(notation, terms), strict=True)
+    ]
+    lists = [_display("TERMS = [", terms, "]"), _display("SCORES = {", scores, "}")]
+    return "\n".join([*notation.lines, *lists])
+
+
+def _summands(notation: SympyNotation, terms: list[Printed]) -> Iterator[list[Printed]]:
+    if notation.model.firing:
+        yield from ([score] for score in notation.scores(terms))
+    for score in notation.model.scores:
         summands = [notation.scaled(weight, terms[index]) for index, weight in score.summands]
         if score.bias or not summands:
             summands.insert(0, atom(notation.number(score.bias)))
-        scores.append(_display(f"{label!r}: sp.Add(", summands, ")"))  # flat, however long
-    lists = [_display("TERMS = [", terms, "]"), _display("SCORES = {", scores, "}")]
-    return "\n".join([*notation.lines, *lists])
+        yield summands
 
 
 def _inputs(model: Model, names: dict[Input, str]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from unicodedata import is_normalized
 
 import numpy as np
@@ -22,6 +22,7 @@ from parallelgp.expression.printing import (
 )
 from parallelgp.model.export.expansion import FormulaNotation, operations_in
 from parallelgp.model.export.names import Names
+from parallelgp.model.forms import wording
 from parallelgp.model.model import Model
 
 BARE_COLUMN = re.compile(r"[^\W\d][\w.]*")
@@ -34,7 +35,11 @@ INDENT = "    "
 
 
 def text_formula(model: Model) -> str:
-    paragraphs = [*_equations(model), _rule(model), _definitions(model), _fill_ins(model)]
+    if model.form:
+        paragraphs = [*_rules(model), wording.explanation(model)]
+    else:
+        paragraphs = [*_equations(model), _rule(model)]
+    paragraphs += [_definitions(model), _fill_ins(model)]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
@@ -119,6 +124,26 @@ def _is_standard(primitive: Primitive) -> bool:
 
 def _comparison(source: Equals, sign: str) -> str:
     return f"[{quoted(source.column, BARE_COLUMN)} {sign} {quoted(source.category)}]"
+
+
+def _rules(model: Model) -> Iterator[list[str]]:
+    notation = TextNotation(primitives_in(model.terms))
+
+    def spelt(piece: wording.Piece) -> str:
+        if isinstance(piece, wording.Column):
+            return quoted(piece.name, BARE_COLUMN)
+        if isinstance(piece, wording.Value):
+            return quoted(piece.name, wording.BARE_WORD)
+        return piece if isinstance(piece, str) else "\n".join(notation.expression(piece).parts)
+
+    def lines(sentence: wording.Sentence, margin: str) -> Iterator[str]:
+        parts = [part for phrase in sentence for part in "".join(map(spelt, phrase)).split("\n")]
+        return wrapped(margin, parts, margin + INDENT)
+
+    for heading, rules in wording.paragraphs(model):
+        margin = "  " if heading else ""
+        opening = lines(heading, "") if heading else ()
+        yield [*opening, *(line for rule in rules for line in lines(rule, margin))]
 
 
 def _equations(model: Model) -> tuple[list[str], list[str]]:

@@ -1,20 +1,15 @@
 """An expression for each class, which fires where it is 0 or more."""
 
-import math
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from typing import TYPE_CHECKING
 
-from parallelgp.expression.nodes import Constant, Expression, Input, Leaf, call
-from parallelgp.model.model import Model, Score
+from parallelgp.expression.nodes import Constant, Expression, Input, size
+from parallelgp.model.forms.cells import Bound, merged, require_partition
 
-
-@dataclass(frozen=True)
-class Bound:
-    """low < input <= high."""
-
-    input: Input
-    low: float = -math.inf
-    high: float = math.inf
+if TYPE_CHECKING:
+    from parallelgp.model.model import Model
 
 
 @dataclass(frozen=True)
@@ -43,6 +38,35 @@ class Cell:
     overrides: tuple[Override, ...] = ()
     bounds: tuple[Bound, ...] = ()
 
+    @property
+    def labels(self) -> list[int]:
+        return [each.label for each in self.detectors]
+
+    @property
+    def just_answers(self) -> bool:
+        return [each.output for each in self.detectors] == [Constant(1.0)]
+
+    @property
+    def size(self) -> int:
+        if self.just_answers:
+            return len(self.bounds) + 1
+        rules = sum(size(each.output) + 1 for each in self.detectors)
+        return len(self.bounds) + rules + sum(len(each.fired) + 1 for each in self.overrides)
+
+    def check(self, n_classes: int) -> None:
+        labels = set(self.labels)
+        if not labels or self.labels != sorted(labels.intersection(range(n_classes))):
+            raise ValueError("a cell needs detectors for some of the classes, once each, in order")
+        if not all(0 <= each.strength <= 1 for each in self.detectors):
+            raise ValueError("a strength must be from 0 to 1")
+        for each in self.overrides:
+            if not each.fired or [*each.fired] != sorted(labels.intersection(each.fired)):
+                raise ValueError("an override must list some of its cell's classes, in order")
+            if each.label not in labels:
+                raise ValueError("an override names a class from outside its cell")
+        if len({each.fired for each in self.overrides}) < len(self.overrides):
+            raise ValueError("two overrides have the same pattern")
+
 
 @dataclass(frozen=True)
 class Firing:
@@ -54,42 +78,46 @@ class Firing:
     sharpness: float = 1.0
     """A factor on all scores, which sets how confident the probabilities are."""
 
+    @property
+    def terms(self) -> tuple[Expression, ...]:
+        return tuple(each.output for cell in self.cells for each in cell.detectors)
+
+    @property
+    def bounded(self) -> tuple[Input, ...]:
+        return tuple(bound.input for cell in self.cells for bound in cell.bounds)
+
+    @property
+    def size(self) -> int:
+        return sum(cell.size for cell in self.cells)
+
+    def check(self, n_classes: int) -> None:
+        require_partition([cell.bounds for cell in self.cells])
+        for cell in self.cells:
+            cell.check(n_classes)
+
 
 def firing_model(blank: Model, firing: Firing) -> Model:
-    zero, one = Constant(0.0), Constant(1.0)
-    terms: list[Expression] = []
-    weights: list[list[tuple[int, float]]] = [[] for _ in blank.classes]
+    """Overrides that name a class from outside their cell are dropped."""
+    firing = replace(firing, cells=tuple(map(_tidied, firing.cells)))
+    return replace(blank, terms=firing.terms, scores=(), form=firing)
 
-    def add(label: int, term: Expression, cell: Cell) -> None:
-        for bound in cell.bounds:
-            if bound.low > -math.inf:
-                term = call("iflte", Leaf(bound.input), Constant(bound.low), zero, term)
-            if bound.high < math.inf:
-                term = call("iflte", Leaf(bound.input), Constant(bound.high), term, zero)
-        weights[label].append((len(terms), firing.sharpness))
-        terms.append(term)
 
-    for cell in firing.cells:
-        for each in cell.detectors:
-            silent = call("add", one, call("softsign", each.output))
-            add(
-                each.label,
-                call("iflte", zero, each.output, Constant(2 + each.strength), silent),
-                cell,
-            )
-        for override in cell.overrides:
-            tests = (
-                call(
-                    "iflte",
-                    zero,
-                    d.output,
-                    *((one, zero) if d.label in override.fired else (zero, one)),
-                )
-                for d in cell.detectors
-            )
-            add(
-                override.label,
-                reduce(partial(call, "mul"), tests, call("add", one, Constant(3.0))),
-                cell,
-            )
-    return replace(blank, terms=tuple(terms), scores=tuple(Score(0.0, tuple(w)) for w in weights))
+def _tidied(cell: Cell) -> Cell:
+    """In the order of the classes, with the shortest strengths that keep their ranking."""
+    strengths, labels = {float(each.strength) for each in cell.detectors}, set(cell.labels)
+    digits = 3
+    while len({round(strength, digits) for strength in strengths}) < len(strengths):
+        digits += 1
+    detectors = (
+        Detector(int(each.label), each.output, round(float(each.strength), digits))
+        for each in sorted(cell.detectors, key=lambda each: each.label)
+    )
+    overrides = (
+        Override(tuple(sorted(map(int, each.fired))), int(each.label))
+        for each in cell.overrides
+        if each.label in labels
+    )
+    tidy = Cell(tuple(detectors), tuple(overrides), merged(cell.bounds))
+    if tidy.just_answers:  # its strength is not printed
+        return Cell((replace(tidy.detectors[0], strength=1.0),), (), tidy.bounds)
+    return tidy

@@ -9,7 +9,17 @@ from parallelgp.expression.nodes import Call, Constant, Equals, Leaf, Missing, N
 from parallelgp.expression.primitives import PRIMITIVES, Primitive
 from parallelgp.model.model import Model, Score
 from parallelgp.model.storage import MAX_DEPTH
-from tests.model.examples import AWKWARD, CLINIC, CLINIC_ROWS, X, Y, one_term_model, random_example
+from tests.model.examples import (
+    AWKWARD,
+    CLINIC,
+    CLINIC_ROWS,
+    X,
+    Y,
+    grid,
+    one_term_model,
+    random_example,
+)
+from tests.model.rules import RULE_CASES
 
 WORDS = [word for word in AWKWARD if "\0" not in word]
 OWN_PRIMITIVES = [
@@ -36,11 +46,6 @@ def one_score_each(terms, columns=("x", "y"), text=()):
     scores = (Score(0.0), *(Score(0.0, ((index, 1.0),)) for index in range(len(terms))))
     classes = tuple(range(len(scores)))
     return Model(classes, "label", tuple(columns), frozenset(text), tuple(terms), scores)
-
-
-def grid(**values):
-    rows = itertools.product(*values.values())
-    return dict(zip(values, map(list, zip(*rows, strict=True)), strict=True))
 
 
 def edges_of(primitives):
@@ -149,5 +154,6 @@ CASES = {
     for case in (
         *(scores_that_are_not_finite, ties_that_need_every_rounding, awkward_words, gaps),
         *(deep, large, long_sum, no_terms),
+        *RULE_CASES,
     )
 }

@@ -15,6 +15,7 @@ import onnxruntime
 
 from tests.formula_reader import predict_from_text
 from tests.model.examples import exported
+from tests.rule_reader import labels_from_rules
 from tests.tools import program
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
@@ -25,7 +26,8 @@ def rows_of(columns):
 
 
 def run_text(model, columns):
-    return predict_from_text(model.export("text"), columns), None
+    read = labels_from_rules if model.form else predict_from_text
+    return read(model.export("text"), columns), None
 
 
 def run_python(model, columns, format="python"):
@@ -60,9 +62,8 @@ def run_c(model, columns, flags=("-std=c99",)):
         cells = [columns[name][row] for name in text]
         probabilities.append(np.empty(len(classes)))
         texts = (ctypes.c_char_p * len(cells))(*[None if c is None else c.encode() for c in cells])
-        labels.append(
-            classes[library.model_predict(numbers.ctypes, texts, probabilities[-1].ctypes)]
-        )
+        position = library.model_predict(numbers.ctypes, texts, probabilities[-1].ctypes)
+        labels.append(None if position == -1 else classes[position])
     return labels, probabilities
 
 
@@ -117,7 +118,7 @@ def run_onnx(model, columns):
         for each in session.get_inputs()
     }
     labels, probabilities = session.run(None, feeds)
-    return labels.tolist(), probabilities
+    return [None if label == "" else label for label in labels.tolist()], probabilities
 
 
 RUNNERS = {
