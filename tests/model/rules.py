@@ -33,7 +33,7 @@ def three_cells(abstains=False, sharpness=1.5):
     )
     model = firing_model(blank(["a", "b c", "AND"]), Firing(cells, abstains, sharpness))
     return model, grid(
-        x=[-3.0, -2.0, -1.0, 0.0, 2.0], y=[-1.0, 0.0, 1.0, None], colour=["red", "new", None]
+        x=[-3.0, -2.0, -1.0, 0.0, 0.5, 2.0], y=[-1.0, 0.0, 1.0, None], colour=["red", "new", None]
     )
 
 
