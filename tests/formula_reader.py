@@ -27,6 +27,7 @@ SCHOOL_FUNCTIONS = {
     "sqrt": np.sqrt,
     "exp": np.exp,
     "log": np.log,
+    "ln": np.log,
     "tanh": np.tanh,
     "sin": np.sin,
     "cos": np.cos,

@@ -1,5 +1,7 @@
 """What the shared code does with any method whose model is rules that may abstain."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -53,7 +55,7 @@ def data(tmp_path):
 
 
 def test_a_run_counts_abstentions_as_errors_and_reports_them(data):
-    printed = train(data, "--test", data, "--out", "run", *QUICK)
+    printed = train(data, "--test", shutil.copy(data, "test.csv"), "--out", "run", *QUICK)
     summary = summary_of("run")
     assert summary["test_confusion"] == [[20, 0], [0, 50], [0, 0]]
     assert summary["test_abstentions"] == [10, 0, 0]
