@@ -167,6 +167,8 @@ def test_a_date_in_a_frame_is_the_same_category_as_in_a_file(step):
     in_units = (pd.DataFrame({"day": moments}).astype(f"datetime64[{u}]") for u in ("s", "ns"))
     for data in frame, {"day": moments}, *in_units:
         assert load_model("run").predict(data).tolist() == labels
+        exec(load_model("run").export("python"), exported := {})
+        assert exported["predict"](data).tolist() == labels
 
 
 @pytest.mark.parametrize(("name", "form"), [("patient", "P{}"), ("Subject No.", "{}")])

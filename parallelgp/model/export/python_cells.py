@@ -46,6 +46,9 @@ def read_text(column: Any) -> np.ndarray:
             return cell if isinstance(cell, str) else cell.decode(errors="backslashreplace")
         if str(cell) in ("None", "nan", "inf", "-inf", "<NA>", "NaT"):
             return ""
+        if isinstance(cell, np.datetime64) or hasattr(cell, "timestamp"):  # as a file spells it
+            whole, _, fraction = str(cell).replace("T", " ").partition(".")
+            return f"{whole}.{fraction}" if fraction.strip("0") else whole.removesuffix(" 00:00:00")
         return str(int(cell) if isinstance(cell, (float, np.floating)) and cell % 1 == 0 else cell)
 
     return np.array([*map(text, as_cells(column))], dtype=object)
