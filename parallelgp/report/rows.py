@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from parallelgp.config import Settings, parse_settings
 from parallelgp.data.example import EXAMPLE
 from parallelgp.data.sources import file_of
+from parallelgp.data.split import GroupSplit
 from parallelgp.data.table import Reader, Table, concatenate
 from parallelgp.errors import InputError
 from parallelgp.metrics import Counts, confusion
@@ -62,6 +63,7 @@ class Rows:
     commonest: int
     """The class with the most training rows."""
     sample: Sample
+    are_grouped: bool
 
 
 def find_origin(run: Run, data: Path | None, test: Path | None) -> Origin:
@@ -105,7 +107,8 @@ def read_rows(run: Run, origin: Origin, front: list[Model]) -> Rows:
         raise InputError(f"{origin.test} has changed since the run; give it as --test to use it")
     order = wanted.searchsorted(drawn)
     sample = Sample(concatenate(tables).take(order), np.concatenate(codes)[order])
-    return Rows(dataset.description, are_held_out, counts, int(training.argmax()), sample)
+    commonest, are_grouped = int(training.argmax()), isinstance(dataset.split, GroupSplit)
+    return Rows(dataset.description, are_held_out, counts, commonest, sample, are_grouped)
 
 
 def _same_dataset(run: Run, origin: Origin) -> Dataset:

@@ -5,6 +5,7 @@ import datetime
 import io
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -169,6 +170,10 @@ def test_a_date_in_a_frame_is_the_same_category_as_in_a_file(step):
         assert load_model("run").predict(data).tolist() == labels
         exec(load_model("run").export("python"), exported := {})
         assert exported["predict"](data).tolist() == labels
+    with duckdb.connect() as database:
+        database.execute("CREATE TABLE data AS FROM 'data.parquet'")
+        rows = database.execute(load_model("run").export("sql")).fetchall()
+    assert [row[0] for row in rows] == labels
 
 
 @pytest.mark.parametrize(("name", "form"), [("patient", "P{}"), ("Subject No.", "{}")])

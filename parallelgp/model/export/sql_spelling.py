@@ -93,6 +93,9 @@ def text_input(source: Input) -> str:
     for truth, words in BOOLEAN_WORDS.items():  # DuckDB reads a file's yes and no as booleans
         if source.category.lower() in words:
             test += f"{NEW_LINE}OR typeof({cell}) = 'BOOLEAN' AND {text} = '{truth}'"
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", source.category):  # a timestamp at midnight is its date
+        midnight = literal(f"{source.category} 00:00:00")
+        test += f"{NEW_LINE}OR typeof({cell}) LIKE 'TIMESTAMP%' AND {text} = {midnight}"
     return f"CASE WHEN {test} THEN 1e0 ELSE 0e0 END"
 
 
