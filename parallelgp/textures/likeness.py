@@ -1,0 +1,105 @@
+"""Evolving textures whose features are near an image's, on any number of ranks."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from parallelgp.config import parse_settings
+from parallelgp.engine.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from parallelgp.engine.method import join
+from parallelgp.engine.search import Search
+from parallelgp.engine.stopping import Ending, run_search
+from parallelgp.errors import InputError
+from parallelgp.files import CHECKPOINT_FILE
+from parallelgp.parallel.group import Group
+from parallelgp.parallel.layout import Layout
+from parallelgp.textures import SMALLEST_PATCH, studio
+from parallelgp.textures.drawing import JUDGED_SIDE
+from parallelgp.textures.images import read_greys
+from parallelgp.textures.patches import cut_up
+from parallelgp.textures.statistics import Features, distances
+from parallelgp.training.claim import Claim
+
+ALIKE = 0.01  # a texture this near to a better one is not worth saving
+
+
+def features_to_match(image: Path) -> Features:
+    """The mean over its patches of the size at which textures are judged."""
+    greys = read_greys(image)
+    if min(greys.shape) < SMALLEST_PATCH:
+        raise InputError(f"{image} is too small: each side needs {SMALLEST_PATCH} pixels or more")
+    return cut_up(greys, min(JUDGED_SIDE, *greys.shape))[1].mean(axis=0)
+
+
+class LikenessRun:
+    """Every rank makes one, together. Fitness is minus the distance from the image."""
+
+    def __init__(
+        self,
+        world: Group,
+        image: Path,
+        folder: Path | None,
+        resume: bool,
+        defaults: dict[str, Any],
+        given: dict[str, Any],
+        claim: Claim,
+    ) -> None:
+        self._started, self._claim, self._image, found = time.monotonic(), claim, image, None
+        with world.together():
+            if world.is_root:
+                target, earlier = features_to_match(image), None
+                if studio.has_earlier_run(folder, CHECKPOINT_FILE, resume, claim) and folder:
+                    earlier = read_checkpoint(folder / CHECKPOINT_FILE)
+                    if earlier.fingerprint != _fingerprint(target):
+                        raise InputError(f"cannot resume: {folder} did not begin with {image}")
+                stored = parse_settings(earlier.settings) if earlier else {}
+                chosen = studio.chosen_settings(defaults | {"islands": world.size}, stored, given)
+                if earlier and chosen["generations"] < (done := earlier.state.generation):
+                    raise InputError(f"cannot resume: the run is already at generation {done}")
+                found = target, chosen, earlier
+        self._target, self.chosen, earlier = world.broadcast(found)
+        self._earlier_seconds = earlier.seconds if earlier else 0.0
+        settings = studio.for_the_engine(self.chosen)
+        layout = Layout(world, settings.shards or 1, settings.threads)
+        self.folder = Path()
+        with world.together():
+            if world.is_root:
+                self.folder = studio.open_folder(folder, claim)
+        with layout.node.root_first():  # one rank compiles, and the others load its cache
+            from parallelgp.textures.method import TextureMethod
+        method = TextureMethod(settings, lambda _, features: -distances(features, self._target))
+        self.search = Search(method, settings, layout, earlier.state if earlier else None)
+
+    def run(self, count: int, report: Callable[[], None]) -> tuple[Ending, list[studio.Rated]]:
+        """The root gets up to `count` textures with their distances, the nearest first."""
+        from parallelgp.textures.method import texture_of
+
+        ending = run_search(self.search, self._started, self._save, report)
+        self._save()
+        if (state := self.search.snapshot()) is None:
+            return ending, []
+        everyone = join([state.islands[island] for island in sorted(state.islands)])
+        features, fitness = everyone["features"], everyone["fitness"]
+        left, nearest = np.argsort(-fitness, kind="stable"), list[studio.Rated]()
+        while len(left) and len(nearest) < count:
+            nearest.append(studio.Rated(texture_of(everyone["trees"][left[0]]), -fitness[left[0]]))
+            left = left[distances(features[left], features[left[0]]) > ALIKE]
+        return ending, nearest
+
+    def _save(self) -> None:
+        if state := self.search.snapshot():
+            seconds = self._earlier_seconds + time.monotonic() - self._started
+            settings, image = studio.to_store(self.chosen), str(self._image.absolute())
+            self._claim.check()
+            write_checkpoint(
+                self.folder / CHECKPOINT_FILE,
+                Checkpoint(settings, image, _fingerprint(self._target), seconds, state),
+            )
+
+
+def _fingerprint(target: Features) -> str:
+    return hashlib.sha256(target.tobytes()).hexdigest()
