@@ -55,12 +55,12 @@ def _write_table(arguments: argparse.Namespace, given: dict[str, Any], claim: Cl
         raise InputError(f"{arguments.config} sets {min(fixed)}, which this command sets itself")
     if isinstance(given.get("test"), str):
         raise InputError("--test must be a fraction here; `texture predict` labels other images")
-    out, earlier = arguments.out, b""
+    out = arguments.out
     claim_if_present(out, claim)
     if checkpoint := find_checkpoint(out, arguments.resume):
         side = side_of(str(checkpoint.settings.get("target")))
-        if side is None:
-            raise InputError(f"cannot resume: the run in {out} is not about textures")
+        if side is None or not (out / TABLE_FILE).exists():
+            raise InputError(f"cannot resume: {out} has no {TABLE_FILE} from this command")
         test = checkpoint.settings["test"]
     else:
         side, test = PATCH, settings_for(given).test
@@ -75,14 +75,13 @@ def _write_table(arguments: argparse.Namespace, given: dict[str, Any], claim: Cl
         )
     contents = b"".join(table.csv_chunks(spreadsheet_safe))
     if out and (out / TABLE_FILE).exists():
-        earlier = (out / TABLE_FILE).read_bytes()
-        if earlier != contents:
+        if (out / TABLE_FILE).read_bytes() != contents:
             raise InputError(
                 f"{out / TABLE_FILE} comes from other images or another --patch; change --out"
             )
-    if not earlier:
-        out = out if checkpoint else make_folder(out, arguments.images.absolute(), claim)
+    else:
+        out = make_folder(out, arguments.images.absolute(), claim)
         write_atomically(out / TABLE_FILE, contents)
-    note_skipped(table.strays, table.small)
+    note_skipped(table.strays, table.small, table.empty)
     print(table)
     return Path(out)

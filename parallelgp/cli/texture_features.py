@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_destination(out)
     table = PatchTable(arguments.images, arguments.patch or PATCH)
     check_destination(out, *table.paths)
-    note_skipped(table.strays, table.small)
+    note_skipped(table.strays, table.small, table.empty)
     deliver(out, table.csv_chunks(spreadsheet_safe))
     if out and out.is_file():
         print(table)

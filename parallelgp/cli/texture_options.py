@@ -32,10 +32,11 @@ def add_images(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def note_skipped(strays: Sequence[Path], small: Sequence[Path] = ()) -> None:
+def note_skipped(strays: Sequence[Path], small: Sequence[Path], empty: Sequence[Path] = ()) -> None:
     for paths, noun, reason in (
         (strays, "stray file", ""),
         (small, "image", " smaller than a patch"),
+        (empty, "folder", " with no image"),
     ):
         if paths:
             what = f"{counted(len(paths), noun)}{reason}, such as {str(paths[0])!r}"

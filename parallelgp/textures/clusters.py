@@ -33,7 +33,7 @@ class Clusters:
 
     def best(self, count: int) -> list[Rated]:
         """Only founders, as nobody has seen the others. On a tie, the later one leads."""
-        return sorted(self.founders[::-1], key=lambda founder: -founder.rating)[:count]
+        return sorted(self.founders, key=lambda founder: founder.rating)[::-1][:count]
 
     def _grade(self, tree: Trees, features: Features) -> float:
         self.n_images += 1

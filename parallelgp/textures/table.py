@@ -43,10 +43,11 @@ class PatchTable:
         self.folder, self.side = folder, side
         self.strays = [path for path in entries(folder) if not path.is_dir()]
         self.small: list[Path] = []
-        labels = {}
+        self.empty: list[Path] = []
+        labels: dict[Path, str] = {}
         for subfolder in filter(Path.is_dir, entries(folder)):
             found = list(find_images(subfolder, self.strays))
-            self.strays += [] if found else [subfolder]
+            self.empty += [] if found else [subfolder]
             labels |= dict.fromkeys(found, subfolder.name)
         if not labels:
             raise InputError(f"{folder} has no folders of images; make one in it for each class")

@@ -1,0 +1,1 @@
+from tests.cli.conftest import working_folder  # noqa: F401
