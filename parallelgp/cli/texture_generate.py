@@ -50,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "generations": "how many to run (default: {}; {} with --like)",
         "max_nodes": "the most nodes in a formula (default: {})",
         "migration_interval": "with --like: generations between migrations (default: {1})",
+        "migrants": "with --like: elites that an island sends to the next (default: {1})",
         "shards": "with --like: ranks that share the work of an island (default: 1)",
     }
     helps = {name: text.format(GRADED.get(name), LIKE.get(name)) for name, text in helps.items()}
@@ -87,7 +88,8 @@ def _match(arguments: argparse.Namespace, given: dict[str, Any], claim: Claim) -
         nonlocal due
         if world.is_root and time.monotonic() >= due:
             nearest = min(-island["fitness"].max() for island in search.islands.values())
-            print(f"  generation {search.generation:,}: distance {nearest:.4f}", flush=True)
+            where = " on rank 0" * (search.layout.n_groups > 1)
+            print(f"  generation {search.generation:,}: distance {nearest:.4f}{where}", flush=True)
             due = time.monotonic() + LOG_SECONDS
 
     if world.is_root:

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from parallelgp.data.spelling import missing_words
 from parallelgp.errors import InputError
 from parallelgp.textures import LARGEST_PATCH, SMALLEST_PATCH
 from parallelgp.textures.patches import (
@@ -51,6 +52,12 @@ class PatchTable:
             labels |= dict.fromkeys(found, subfolder.name)
         if not labels:
             raise InputError(f"{folder} has no folders of images; make one in it for each class")
+        names = set(labels.values())
+        if lost := missing_words(names) | {name for name in names if name != name.strip()}:
+            raise InputError(
+                f"rename the folder {str(folder / min(lost))!r}: in a table, that label would be"
+                " read as missing, or lose its outer spaces"
+            )
         self.paths = list(labels)
         self.classes: dict[str, list[Patches]] = {label: [] for label in labels.values()}
         for image in read_patches(self.paths, side):

@@ -118,6 +118,8 @@ def test_bad_input_is_refused_and_nothing_is_written(patterns):
     save("few/b/0.png", noisy("vertical", 40, 40))
     shutil.copytree("one", "bad")
     Path("bad/a/1.jpg").write_text("no image")
+    for name in "missing/n.a.", "spaced/a ":
+        shutil.copytree("one/a", name)
     before = files_under(".")
     for words, complaint in {
         "features absent": "cannot read the folder absent",
@@ -128,6 +130,8 @@ def test_bad_input_is_refused_and_nothing_is_written(patterns):
         "features images --out images/vertical/0.png": "would overwrite",
         "features bad --out table.csv": "bad/a/1.jpg is damaged",
         "classify bad": "bad/a/1.jpg is damaged",
+        "features missing": "rename the folder 'missing/n.a.'",
+        "features spaced": "rename the folder 'spaced/a '",
         "classify one": "only one folder",
         "classify few": "few/b has only one patch",
         "classify images --test other": "must be a fraction",
