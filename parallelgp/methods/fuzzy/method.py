@@ -1,0 +1,106 @@
+"""The `fuzzy` method's steps, as the engine calls them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallelgp.data.schema import LARGEST
+from parallelgp.engine.method import Arrays, Stream
+from parallelgp.errors import SharedInputError
+from parallelgp.methods.contest import Contest, champion
+from parallelgp.methods.fuzzy.lowering import to_member
+from parallelgp.methods.fuzzy.prototypes import describe_classes
+from parallelgp.methods.fuzzy.rules import Prototypes, breed, random_rules, sizes
+from parallelgp.methods.fuzzy.wins import RIGHT, Wins, cleaned, count_wins, worth_keeping
+from parallelgp.model.front import Member
+
+TIE_BREAK = 1e-12  # for each unit of size
+
+
+class Fuzzy(Contest):
+    splits_rows = True
+    epoch_length = 5  # the population is cleaned as each epoch starts
+    default_generations = 200
+
+    @property
+    def limit(self) -> int:
+        return self.settings.max_size or 2**62
+
+    def prepare(self) -> Arrays:
+        problem, settings, x = self.problem, self.settings, self.problem.x
+        if self.limit < (least := 2 * len(problem.class_weights)):
+            raise SharedInputError(
+                f"fuzzy needs a rule and a clause for each class: give --max-size {least} or more"
+            )
+        # A value that had to be clipped may be so large that its square is not finite.
+        farthest = np.maximum(x.max(axis=0, initial=0), -x.min(axis=0, initial=0)).max(axis=1)
+        clipped = problem.layout.shard_group.add((farthest >= LARGEST).astype(np.int64))
+        if clipped.all():
+            raise SharedInputError("fuzzy cannot use any column: each has an extreme outlier")
+        described = None
+        if problem.layout.world.is_root:
+            clustered = {"random": 0, "mixed": settings.rules // 2, "fkm": settings.rules}
+            key = Stream(settings.seed, 0).key("prototypes")
+            described = describe_classes(problem, clustered[settings.prototypes], key)
+        return problem.layout.world.broadcast(described) | {"columns": np.flatnonzero(clipped == 0)}
+
+    def enter(self, shared: Arrays) -> None:
+        self.prototypes = Prototypes(*(shared[name] for name in Prototypes._fields))
+
+    def start(self, previous: Arrays | None, stream: Stream) -> Arrays:
+        if previous is not None:
+            return _cleaned(previous)
+        count, n_rules = self.settings.population, self.settings.rules
+        key = stream.key("start")
+        return {"rules": random_rules(self.prototypes, count, n_rules, self.limit, key)}
+
+    def vary(
+        self,
+        population: Arrays,
+        parents: NDArray[np.int64],
+        stream: Stream,
+        score: Callable[[Arrays], Arrays],
+    ) -> Arrays:
+        key = stream.key("vary")
+        return {"rules": breed(self.prototypes, population["rules"], parents, self.limit, key)}
+
+    def cost(self, genes: Arrays) -> int:
+        return int(sizes(genes["rules"]).sum()) * len(self.problem.rows)
+
+    def measure(self, genes: Arrays) -> Wins:
+        return count_wins(genes["rules"], self.problem.x, self.problem.labels)
+
+    def judge(self, genes: Arrays, measures: Wins) -> Arrays:
+        rules = genes["rules"]
+        accuracy = measures[..., RIGHT].sum(axis=(1, 2)) / measures[0].sum()
+        return {
+            "rules": rules,
+            "kept": worth_keeping(rules, measures),
+            "accuracy": accuracy,
+            "fitness": accuracy - TIE_BREAK * sizes(rules),
+        }
+
+    def groomed(self, finalists: Arrays) -> Arrays:
+        """Cleaned until that changes nothing, since a dropped rule's rows go to other rules."""
+        while (finalists["kept"] != (finalists["rules"]["width"][..., 0] > 0)).any():
+            finalists = self.scored(_cleaned(finalists))
+        return finalists
+
+    def converged(self, shared: Arrays) -> bool:
+        is_perfect = self.settings.generations is None and champion(shared)["accuracy"][0] == 1
+        return bool(is_perfect) or super().converged(shared)
+
+    def best(self, shared: Arrays) -> Member:
+        return to_member(champion(shared)["rules"][0], self.problem)
+
+    def findings(self, shared: Arrays) -> dict[str, Any]:
+        used = champion(shared)["rules"][0]["width"] > 0
+        counts, labels = used[..., 0].sum(axis=1).tolist(), map(str, self.problem.blank.classes)
+        by_class = dict(zip(labels, counts, strict=True))
+        return {"rules": sum(counts), "clauses": int(used.sum()), "rules_by_class": by_class}
+
+
+def _cleaned(population: Arrays) -> Arrays:
+    return {"rules": cleaned(population["rules"], population["kept"])}
