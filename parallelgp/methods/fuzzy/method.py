@@ -43,8 +43,8 @@ class Fuzzy(Contest):
         if problem.layout.world.is_root:
             clustered = {"random": 0, "mixed": settings.rules // 2, "fkm": settings.rules}
             key = Stream(settings.seed, 0).key("prototypes")
-            described = describe_classes(problem, clustered[settings.prototypes], key)
-        return problem.layout.world.broadcast(described) | {"columns": np.flatnonzero(clipped == 0)}
+            described = describe_classes(problem, clipped == 0, clustered[settings.prototypes], key)
+        return problem.layout.world.broadcast(described)
 
     def enter(self, shared: Arrays) -> None:
         self.prototypes = Prototypes(*(shared[name] for name in Prototypes._fields))

@@ -17,23 +17,32 @@ FARTHEST = 1e4  # spreads from a column's centre
 ROUNDS, SETTLED, NEAREST = 100, 1e-5, 1e-12
 
 
-def describe_classes(problem: Problem, n_clusters: int, key: int) -> Arrays:
-    """The "extents" and "clusters" of `Prototypes`, from the root's sample."""
+def describe_classes(
+    problem: Problem, usable: NDArray[np.bool_], n_clusters: int, key: int
+) -> Arrays:
+    """The fields of `Prototypes`, from the root's sample."""
     assert problem.pilot is not None
-    pilot, extents, clusters = problem.pilot, [], []
+    pilot, means, extents, clusters = problem.pilot, [], [], []
     order = np.argsort(uniforms(key, 0, len(pilot.codes)), kind="stable")
     for label in range(len(problem.class_weights)):
         own = order[(pilot.codes[order] == label) & (pilot.weights[order] > 0)]
         chosen = (own if len(own) else order)[:ROWS_PER_CLASS]
         encoded = problem.schema.encode(pilot.table.take(chosen)).clip(-FARTHEST, FARTHEST)
         rows = np.ascontiguousarray(encoded.T, np.float64)
+        means.append(rows.mean(axis=0))
         extents.append([rows.min(axis=0), rows.max(axis=0), rows.std(axis=0)])
         clusters.append(np.empty((n_clusters, 2, rows.shape[1])))
         if n_clusters:
             centres, memberships = fuzzy_k_means(rows, n_clusters)
             for cluster, centre, own in zip(clusters[-1], centres, memberships.T**2, strict=True):
                 cluster[:] = centre, np.sqrt(2 * np.average((rows - centre) ** 2, 0, own))
-    return {"extents": np.array(extents, np.float32), "clusters": np.array(clusters, np.float32)}
+    within = np.square(np.array(extents)[:, 2]).mean(axis=0)
+    ranking = np.argsort(-np.var(means, axis=0) / (within + 1e-3), kind="stable")
+    return {
+        "columns": ranking[usable[ranking]],
+        "extents": np.array(extents, np.float32),
+        "clusters": np.array(clusters, np.float32),
+    }
 
 
 def fuzzy_k_means(rows: Floats, count: int) -> tuple[Floats, Floats]:
@@ -50,7 +59,9 @@ def fuzzy_k_means(rows: Floats, count: int) -> tuple[Floats, Floats]:
 
 
 @compiled(types.void, *[types.float64[:, ::1]] * 6)
-def _round(rows: Any, columns: Any, centres: Any, squares: Any, memberships: Any, sums: Any) -> None:
+def _round(
+    rows: Any, columns: Any, centres: Any, squares: Any, memberships: Any, sums: Any
+) -> None:
     """Set the memberships, and add up the rows by squared membership."""
     for i in range(len(centres)):
         for column in range(len(columns)):

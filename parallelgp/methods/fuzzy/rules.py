@@ -31,12 +31,14 @@ NARROWEST, WIDEST = 0.05, 1e6  # in standardised units
 CROSSOVER, MUTATION = 0.45, 0.5  # the other children are copies
 RESHAPING = 0.25  # of the mutations
 STEP = 0.2
+FAVOURED = 32  # columns get half of the draws, or among thousands none would be found
 
 
 class Prototypes(NamedTuple):
     """What new clauses are drawn from."""
 
     columns: NDArray[np.int64]
+    """Those that best separate the classes come first."""
     extents: NDArray[np.float32]
     """[class][lowest, highest, standard deviation][column]"""
     clusters: NDArray[np.float32]
@@ -112,16 +114,22 @@ def _place_of(rule: Rules, column: int) -> int:
 
 
 @subroutine
-def _draw_clause(prototypes: Prototypes, label: int, rule: Rules, at: int, counter: Counter) -> None:
+def _draw_clause(
+    prototypes: Prototypes, label: int, rule: Rules, at: int, counter: Counter
+) -> None:
     """On a column that the rule's other clauses lack."""
     while True:
-        column = prototypes.columns[below(counter, len(prototypes.columns))]
+        reach = len(prototypes.columns)
+        reach = min(reach, FAVOURED) if uniform(counter) < 0.5 else reach
+        column = prototypes.columns[below(counter, reach)]
         place = _place_of(rule, column)
         if place < 0 or place == at:
             break
     extent, clause = prototypes.extents[label], rule[at]
     clause["column"] = column
-    clause["centre"] = extent[0, column] + uniform(counter) * (extent[1, column] - extent[0, column])
+    clause["centre"] = extent[0, column] + uniform(counter) * (
+        extent[1, column] - extent[0, column]
+    )
     clause["width"] = max(NARROWEST, (0.5 + 1.5 * uniform(counter)) * extent[2, column])
 
 
