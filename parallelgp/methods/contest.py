@@ -16,7 +16,11 @@ _PREFIX = "champion_"
 class Contest(Classic):
     splits_rows: bool
     epoch_length: int
-    default_generations: int
+
+    @property
+    @abstractmethod
+    def default_generations(self) -> int:
+        """A whole number of epochs."""
 
     @abstractmethod
     def start(self, previous: Arrays | None, stream: Stream) -> Arrays: ...

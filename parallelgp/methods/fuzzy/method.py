@@ -13,16 +13,21 @@ from parallelgp.methods.contest import Contest, champion
 from parallelgp.methods.fuzzy.lowering import to_member
 from parallelgp.methods.fuzzy.prototypes import describe_classes
 from parallelgp.methods.fuzzy.rules import Prototypes, breed, random_rules, sizes
-from parallelgp.methods.fuzzy.wins import RIGHT, Wins, cleaned, count_wins, worth_keeping
+from parallelgp.methods.fuzzy.wins import MARGIN, RIGHT, Wins, cleaned, count_wins, worth_keeping
 from parallelgp.model.front import Member
 
-TIE_BREAK = 1e-12  # for each unit of size
+TIE_BREAK = 1e-6  # equally accurate rule sets are told apart by their mean margin
+SIZE_PRICE = 1e-3  # of margin
+GENERATIONS_PER_CLASS, MOST_GENERATIONS = 30, 300  # a child differs in one class's rules
 
 
 class Fuzzy(Contest):
     splits_rows = True
     epoch_length = 5  # the population is cleaned as each epoch starts
-    default_generations = 200
+
+    @property
+    def default_generations(self) -> int:
+        return min(MOST_GENERATIONS, GENERATIONS_PER_CLASS * len(self.problem.class_weights))
 
     @property
     def limit(self) -> int:
@@ -74,12 +79,13 @@ class Fuzzy(Contest):
 
     def judge(self, genes: Arrays, measures: Wins) -> Arrays:
         rules = genes["rules"]
-        accuracy = measures[..., RIGHT].sum(axis=(1, 2)) / measures[0].sum()
+        totals = measures.sum(axis=(1, 2))
+        accuracy, margin = totals[:, [RIGHT, MARGIN]].T / totals[0, :MARGIN].sum()
         return {
             "rules": rules,
             "kept": worth_keeping(rules, measures),
             "accuracy": accuracy,
-            "fitness": accuracy - TIE_BREAK * sizes(rules),
+            "fitness": accuracy + TIE_BREAK * (margin - SIZE_PRICE * sizes(rules)),
         }
 
     def groomed(self, finalists: Arrays) -> Arrays:

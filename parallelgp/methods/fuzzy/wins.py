@@ -13,20 +13,25 @@ from parallelgp.kernel.machine import BLOCK
 from parallelgp.kernel.tiles import TILES, WIDTH, Tiles
 from parallelgp.methods.fuzzy.rules import RULES, Rules
 
-WRONG, RIGHT = 0, 1
+WRONG, RIGHT, MARGIN = range(3)
 UNIT = 2.0**24  # weights are counted in whole parts of this, so that they add exactly
+_FAR = 1e30
 
 Wins = NDArray[np.int64]
-"""[individual][class][rule][WRONG, RIGHT]: the weight of the rows on which a rule is strongest."""
+"""[individual][class][rule][WRONG, RIGHT, MARGIN], over the rows on which a rule is strongest.
+
+The first two are sums of weights. A row's margin is (other - own) / (other + own), for its
+distances from the nearest rule of its own class and of any other.
+"""
 
 
 def count_wins(rules: Rules, x: Tiles, labels: Tiles) -> Wins:
     count, n_classes, n_rules, room = rules.shape
-    wins, slots = np.zeros((count, n_classes * n_rules, 2), np.int64), n_classes * n_rules
-    program = np.empty(slots * (room + 1), np.int32), np.empty(slots * (2 * room + 1), np.float32)
+    wins, slots = np.zeros((count, n_classes * n_rules, 3), np.int64), n_classes * n_rules
+    program = np.empty(slots * (room + 2), np.int32), np.empty(slots * (2 * room + 1), np.float32)
     rows = np.empty((2, BLOCK, WIDTH), np.int64)
-    _count_wins(rules, x, labels, *program, rows, np.empty(WIDTH, np.float32), wins)
-    return wins.reshape(count, n_classes, n_rules, 2)
+    _count_wins(rules, x, labels, *program, rows, np.empty(2 * WIDTH, np.float32), wins)
+    return wins.reshape(count, n_classes, n_rules, 3)
 
 
 def worth_keeping(rules: Rules, wins: Wins) -> NDArray[np.bool_]:
@@ -43,34 +48,59 @@ def cleaned(rules: Rules, kept: NDArray[np.bool_]) -> Rules:
     return (rules.view(np.uint8) * kept[..., None]).view(rules.dtype)
 
 
+def _lesser(a: Lanes, b: Lanes) -> Lanes:
+    return a.where("<", b, a, b)
+
+
 @emitted
 def _strongest(
-    code: ir.IRBuilder, n_rules: ir.Value, whole: Memory, real: Memory, x: Memory, out: Memory
+    code: ir.IRBuilder,
+    n_classes: ir.Value,
+    whole: Memory,
+    real: Memory,
+    x: Memory,
+    labels: Memory,
+    out: Memory,
 ) -> None:
-    """For one tile. Minus the logarithm of a rule's strength is a sum of squares."""
-    least, winner = Variable(Lanes.full(code, np.inf)), Variable(real.splat())
-    wholes, reals = Variable(whole), Variable(real)
-    for _ in loop(code, n_rules):
-        columns, numbers = wholes.get().at(1), reals.get().at(1)
-        n_clauses, slot = wholes.get().scalar(), reals.get().splat()
-        distance = Variable(Lanes.full(code, 0))
-        for at in loop(code, n_clauses):
-            scale, shift = numbers.at(at, 2).splat(), numbers.at(at, 2).at(1).splat()
-            offset = x.column(columns.at(at).scalar()).load().times_plus(scale, shift)
-            distance.set(offset.times_plus(offset, distance.get()))
-        winner.set(distance.get().where("<", least.get(), slot, winner.get()))
-        least.set(distance.get().where("<", least.get(), distance.get(), least.get()))
-        wholes.set(columns.at(n_clauses))
-        reals.set(numbers.at(n_clauses, 2))
+    """A tile's winners and margins. A distance is minus the logarithm of a rule's strength."""
+    far = Lanes.full(code, _FAR)
+    least, own, other, winner = Variable(far), Variable(far), Variable(far), Variable(real.splat())
+    wholes, reals, label = Variable(whole), Variable(real), Variable(far.like(0))
+    for _ in loop(code, n_classes):
+        n_rules, nearest = wholes.get().scalar(), Variable(far)
+        wholes.set(wholes.get().at(1))
+        for _ in loop(code, n_rules):
+            columns, numbers = wholes.get().at(1), reals.get().at(1)
+            n_clauses, slot = wholes.get().scalar(), reals.get().splat()
+            distance = Variable(far.like(0))
+            for at in loop(code, n_clauses):
+                scale, shift = numbers.at(at, 2).splat(), numbers.at(at, 2).at(1).splat()
+                offset = x.column(columns.at(at).scalar()).load().times_plus(scale, shift)
+                distance.set(offset.times_plus(offset, distance.get()))
+            winner.set(distance.get().where("<", least.get(), slot, winner.get()))
+            least.set(_lesser(distance.get(), least.get()))
+            nearest.set(_lesser(distance.get(), nearest.get()))
+            wholes.set(columns.at(n_clauses))
+            reals.set(numbers.at(n_clauses, 2))
+        rival = _lesser(nearest.get(), other.get())
+        own.set(labels.load().where("==", label.get(), nearest.get(), own.get()))
+        other.set(labels.load().where("==", label.get(), other.get(), rival))
+        label.set(label.get() + 1)
     out.store(winner.get())
+    out.column(1).store((other.get() - own.get()) / (other.get() + own.get() + 1 / _FAR))
 
 
 @subroutine
-def _assemble(individual: Rules, whole: Any, real: Any) -> int:
-    """Write each rule's length and columns to `whole`, and its slot, scales and shifts to `real`."""
+def _assemble(individual: Rules, whole: Any, real: Any) -> None:
+    """`whole` gets each class's rule count, then each of its rules' length and columns.
+
+    `real` gets each rule's slot, then a scale and a shift for each clause.
+    """
     n_classes, n_slots, room = individual.shape
-    n_rules = n_whole = n_real = 0
+    n_whole = n_real = 0
     for label in range(n_classes):
+        head, whole[n_whole] = n_whole, 0
+        n_whole += 1
         for slot in range(n_slots):
             rule, n = individual[label, slot], 0
             while n < room and rule[n]["width"] > 0:
@@ -80,8 +110,8 @@ def _assemble(individual: Rules, whole: Any, real: Any) -> int:
                 n += 1
             if n:
                 whole[n_whole], real[n_real] = n, label * n_slots + slot
-                n_rules, n_whole, n_real = n_rules + 1, n_whole + 1 + n, n_real + 1 + 2 * n
-    return n_rules
+                n_whole, n_real = n_whole + 1 + n, n_real + 1 + 2 * n
+                whole[head] += 1
 
 
 _FLOATS, _COUNTS = types.float32[::1], types.int64[:, :, ::1]
@@ -89,7 +119,7 @@ _FLOATS, _COUNTS = types.float32[::1], types.int64[:, :, ::1]
 
 @compiled(types.void, RULES, TILES, TILES, types.int32[::1], _FLOATS, _COUNTS, _FLOATS, _COUNTS)
 def _count_wins(
-    rules: Rules, x: Tiles, labels: Tiles, whole: Any, real: Any, rows: Any, slots: Any, wins: Wins
+    rules: Rules, x: Tiles, labels: Tiles, whole: Any, real: Any, rows: Any, found: Any, wins: Wins
 ) -> None:
     n_slots = np.uint64(rules.shape[2])
     first_slots, weights = rows[0], rows[1]
@@ -100,10 +130,14 @@ def _count_wins(
                 first_slots[tile, lane] = labels[start + tile, 0, lane] * n_slots
                 weights[tile, lane] = np.ceil(labels[start + tile, 1, lane] * UNIT)
         for index in range(len(rules)):
-            n_rules, tally = _assemble(rules[index], whole, real), wins[index]
+            _assemble(rules[index], whole, real)
+            tally = wins[index]
             for tile in range(n_tiles):
-                _strongest(n_rules, whole, real, x[start + tile], slots)
+                _strongest(
+                    rules.shape[1], whole, real, x[start + tile], labels[start + tile], found
+                )
                 for lane in range(WIDTH):
-                    slot = np.uint64(np.uint32(slots[lane]))
+                    slot = np.uint64(np.uint32(found[lane]))
                     is_right = slot - np.uint64(first_slots[tile, lane]) < n_slots
                     tally[slot, np.uint64(is_right)] += weights[tile, lane]
+                    tally[slot, MARGIN] += np.int64(weights[tile, lane] * found[WIDTH + lane])

@@ -10,7 +10,7 @@ from parallelgp.kernel.tiles import to_tiles
 from parallelgp.methods.fuzzy.lowering import to_rules
 from parallelgp.methods.fuzzy.prototypes import fuzzy_k_means
 from parallelgp.methods.fuzzy.rules import CLAUSE, NARROWEST, Prototypes, breed, random_rules, sizes
-from parallelgp.methods.fuzzy.wins import UNIT, cleaned, count_wins, worth_keeping
+from parallelgp.methods.fuzzy.wins import MARGIN, UNIT, cleaned, count_wins, worth_keeping
 from parallelgp.model.forms.fuzzy import FuzzyRules, fuzzy_model
 from parallelgp.model.model import Model, Score
 from tests.methods.accuracy import median_accuracy
@@ -20,14 +20,20 @@ PROTOTYPES = Prototypes(np.arange(6), EXTENTS, np.empty((3, 0, 2, 6), np.float32
 IRIS = load_iris(return_X_y=True)
 
 
-def strongest(individual, x):
-    """The class and the slot of each row's winner, from the product of the memberships."""
+def strengths_of(individual, x):
+    """[class][rule][row]"""
     strengths = np.full((*individual.shape[:2], len(x)), -1.0)
     for place in np.ndindex(individual.shape[:2]):
         if clauses := [clause for clause in individual[place].tolist() if clause[2]]:
             memberships = [np.exp(-((x[:, f] - v) ** 2) / s**2) for f, v, s in clauses]
             strengths[place] = np.prod(memberships, axis=0)
-    return np.divmod(strengths.reshape(-1, len(x)).argmax(axis=0), individual.shape[1])
+    return strengths
+
+
+def strongest(individual, x):
+    """The class and the slot of each row's winner."""
+    winners = strengths_of(individual, x).reshape(-1, len(x)).argmax(axis=0)
+    return np.divmod(winners, individual.shape[1])
 
 
 def wins_on(rules, x, y, weights):
@@ -47,11 +53,17 @@ def test_wins_match_a_naive_count(n_rows):
     random, rules = np.random.default_rng(0), random_rules(PROTOTYPES, 4, 5, 40, 1)
     x, y = random.normal(size=(n_rows, 6)), random.integers(3, size=n_rows)
     weights = random.integers(4, size=n_rows) / 2
-    expected = np.zeros((4, 3, 5, 2))
+    expected = np.zeros((4, 3, 5, 3))
     for tally, individual in zip(expected, rules, strict=True):
         labels, slots = strongest(individual, x)
         np.add.at(tally, (labels, slots, (labels == y).astype(int)), weights)
-    assert (wins_on(rules, x, y, weights) == expected * UNIT).all()
+        distances = -np.log(strengths_of(individual, x).max(axis=1))
+        own = distances[y, np.arange(n_rows)]
+        other = np.where(np.arange(3)[:, None] == y, np.inf, distances).min(axis=0)
+        np.add.at(tally, (labels, slots, MARGIN), weights * (other - own) / (other + own))
+    found = wins_on(rules, x, y, weights) / UNIT
+    assert (found[..., :MARGIN] == expected[..., :MARGIN]).all()
+    assert np.allclose(found, expected, atol=0.01)
 
 
 def test_dropping_inactive_rules_changes_no_prediction():
