@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parallelgp.expression.nodes import Constant, Expression, call
+from parallelgp.expression.evaluate import inputs
+from parallelgp.expression.nodes import Constant, Expression, Number, call
 from parallelgp.expression.pruning import prune
 from parallelgp.expression.rounding import round_expression, round_to_digits
 from parallelgp.expression.simplify import simplify_term
@@ -92,7 +93,11 @@ def _clipped(expression: Expression, pilot: Finisher) -> Feature | None:
         return None
     decimals = 1 - math.floor(math.log10(spread))
     low, high = (round(mean + side * CLIP * spread, decimals) + 0.0 for side in (-1, 1))
-    term = call("min", call("max", expression, Constant(low)), Constant(high))
+    term, is_open = expression, any(isinstance(each, Number) for each in inputs(expression))
+    if is_open or values.min() < low:  # indicators alone cannot stray on new rows
+        term = call("max", term, Constant(low))
+    if is_open or values.max() > high:
+        term = call("min", term, Constant(high))
     return Feature(term, mean, spread, (values.clip(low, high) - mean) / spread)
 
 
