@@ -34,7 +34,7 @@ def test_ranks_shards_threads_and_a_stop_change_nothing(
 
 def test_floors(method):
     assert median_accuracy(*load_iris(return_X_y=True), method) >= 0.92
-    assert median_accuracy(*load_wine(return_X_y=True), method) >= 0.88
+    assert median_accuracy(*load_wine(return_X_y=True), method, generations=20) >= 0.88
     assert median_accuracy(*landsat(), method, count=1, generations=20) >= 0.78
 
 

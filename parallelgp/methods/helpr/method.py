@@ -34,7 +34,7 @@ RIVALS = 10
 class Helpr(Contest):
     splits_rows = False
     epoch_length = 20
-    default_generations = 40
+    default_generations = 100
 
     @cached_property
     def sample(self) -> Sample:

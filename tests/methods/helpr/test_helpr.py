@@ -57,7 +57,7 @@ def test_it_learns_what_plain_perceptrons_cannot(shape):
     if shape == "rings":
         y = random.integers(2, size=300)
         x *= ((1 + y + random.normal(0, 0.1, 300)) / np.hypot(*x.T))[:, None]
-    assert median_accuracy(x, y, "helpr", count=3) >= 0.9
+    assert median_accuracy(x, y, "helpr", count=3, generations=20) >= 0.9
     for known, new, labels, truth in splits(x, y):
         targets = perceptrons.targets_for(labels, np.ones(210), 2)
         weights = perceptrons.train(with_ones(known), targets, np.arange(210))
