@@ -49,7 +49,7 @@ class GPEstimator(BaseEstimator):
     classes_, n_features_in_, feature_names_in_ : as everywhere in scikit-learn
     n_generations_ : the generations that were run; as `stop_after`, it repeats a timed fit
     n_evaluations_, n_node_rows_ : the trees that were scored, and their nodes times rows
-    history_ : the generation, training log loss and size at the end of each epoch
+    history_ : the generation, training log loss and size, as the search went on
     findings_ : what else the method found, such as a ranking of the columns
     notes_ : what was done with the data, such as columns left out
     """

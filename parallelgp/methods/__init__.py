@@ -21,7 +21,7 @@ class Classifier(Method, Protocol):
         """The training log loss and the size of the latest model."""
 
     def history(self, shared: Arrays) -> list[tuple[int, float, int]]:
-        """The generation and the `progress` at the end of each epoch."""
+        """The generation and the `progress` at the ends of epochs."""
 
     def findings(self, shared: Arrays) -> dict[str, Any]:
         """What else the search found, as JSON values: a ranking of columns, say. On the root."""

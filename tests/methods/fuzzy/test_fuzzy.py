@@ -138,7 +138,7 @@ def test_it_stops_when_every_row_is_right_unless_generations_are_given():
 
 def test_max_size():
     wine = load_wine(return_X_y=True)
-    found = GPClassifier("fuzzy", random_state=0, max_size=8, generations=10).fit(*wine).findings_
-    assert found["rules"] + found["clauses"] <= 8
+    fitted = GPClassifier("fuzzy", random_state=0, max_size=8, generations=10).fit(*wine)
+    assert fitted.size_ == fitted.findings_["rules"] + fitted.findings_["clauses"] <= 8
     with pytest.raises(InputError, match="max-size 6 or more"):
         GPClassifier("fuzzy", max_size=5).fit(*wine)
