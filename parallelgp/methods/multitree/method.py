@@ -1,0 +1,242 @@
+"""The `multitree` method's steps, as the engine calls them."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from parallelgp.config import Settings
+from parallelgp.engine.method import Arrays, Stream, join, take
+from parallelgp.errors import SharedInputError
+from parallelgp.expression.nodes import Expression
+from parallelgp.expression.pruning import prune
+from parallelgp.kernel.subtrees import Alphabet
+from parallelgp.kernel.trees import LEAF
+from parallelgp.kernel.vocabulary import Vocabulary
+from parallelgp.methods.classic import Classic
+from parallelgp.methods.decoding import to_expression
+from parallelgp.methods.finishing import Finisher
+from parallelgp.methods.fitness import Fitness
+from parallelgp.methods.multitree.breeding import breed, random_forests
+from parallelgp.methods.multitree.decision import Decision, decide
+from parallelgp.methods.multitree.forests import (
+    Forests,
+    Integers,
+    count_bits,
+    distinct_trees,
+    tree_lengths,
+    used_features,
+)
+from parallelgp.methods.multitree.mating import hold_tournaments, pair_by_features
+from parallelgp.methods.multitree.schedule import STEPS, Schedule, default_generations
+from parallelgp.methods.multitree.scoring import Exam
+from parallelgp.methods.multitree.selection import draw_subsets, ranked, rewarded
+from parallelgp.methods.multitree.strictness import strict
+from parallelgp.methods.problem import Problem
+from parallelgp.model.forms.firing import Firing, firing_model
+from parallelgp.model.front import Member
+
+KEEP_WORSE = 0.5  # the chance that a harmful mutation stays
+NODE_PRICE = 1e-12  # only breaks ties
+NOMINEES, LAST_NOMINEES = 32, 512  # from all islands together
+GENES = ("forests", "subset")
+
+
+class Multitree(Classic):
+    """The shared arrays are the "generation" at the last epoch's end, the genes of the best
+    individual so far, its "partner" if OR-ing found one, and records for `findings`."""
+
+    splits_rows = True
+
+    def __init__(
+        self, problem: Problem, settings: Settings, vocabulary: Vocabulary, fitness: Fitness | None
+    ) -> None:
+        with problem.layout.node.root_first():  # it may compile
+            vocabulary = strict(vocabulary)
+        super().__init__(problem, settings, vocabulary, fitness)
+        n_classes, self.n_features = len(problem.class_weights), len(problem.schema.features)
+        width = settings.max_nodes
+        if settings.max_size is not None:
+            width = min(width, settings.max_size // n_classes - 1)
+        if width < 1:
+            raise SharedInputError(
+                f"multitree needs a tree and a weight for each of the {n_classes} classes, "
+                f"so the largest size must be at least {2 * n_classes}"
+            )
+        self.forest_shape, self.selects = (n_classes, width), settings.select_features
+        self.schedule = Schedule(settings.generations or default_generations(n_classes))
+        self.alphabet = Alphabet(vocabulary.chosen, np.arange(self.n_features), vocabulary.arities)
+        self.exam_at = functools.cache(lambda step: Exam(problem, step, self.selects, vocabulary))
+        self._finished: tuple[bytes, Decision, Member] | None = None
+
+    def begin(self) -> Arrays:
+        stream = Stream(self.settings.seed, 0)
+        records = {
+            "curves": np.empty((0, 1 + self.forest_shape[0])),
+            "uses": np.zeros(self.n_features, np.int64),
+        }
+        return self._crown(records, self._random_genes(NOMINEES, stream), 0)
+
+    def enter(self, shared: Arrays) -> None:
+        generation = int(shared["generation"])
+        self.exam_at(STEPS)
+        self.exam = self.exam_at(self.schedule.step_after(generation))
+        self.elapsed = generation / self.schedule.generations
+
+    def ends_epoch(self, generation: int) -> bool:
+        return self.schedule.ends_epoch(generation)
+
+    def start(self, previous: Arrays | None, stream: Stream) -> Arrays:
+        if previous is None:
+            return self._random_genes(self.settings.population, stream)
+        return _genes(previous)
+
+    def select(self, population: Arrays, stream: Stream) -> Integers:
+        random, fitness = np.random.default_rng(stream.key("select")), population["fitness"]
+        entrants = hold_tournaments(fitness, random)
+        if not self.selects:
+            return entrants[:, :2].copy()
+        homogeneous = random.random(len(fitness)) < stream.generation / self.schedule.generations
+        return pair_by_features(entrants, fitness, population["used"], homogeneous)
+
+    def vary(
+        self,
+        population: Arrays,
+        parents: Integers,
+        stream: Stream,
+        score: Callable[[Arrays], Arrays],
+    ) -> Arrays:
+        old, unfitness, firsts = population["forests"], population["unfitness"], parents[:, 0]
+        subsets, key = population.get("subset"), stream.key("vary")
+        forests, mutated = breed(self.alphabet, old, unfitness, subsets, parents, key)
+        luck = np.random.default_rng(stream.key("keep")).random(len(parents))
+        tried = np.flatnonzero((mutated >= 0) & (luck >= KEEP_WORSE))  # the rest stay anyway
+        if len(tried):
+            trees, after = mutated[tried], score({"forests": forests.take(tried, axis=0)})
+            before = unfitness[firsts[tried], trees]
+            worse = after["unfitness"][np.arange(len(tried)), trees] > before
+            undone, trees = tried[worse], trees[worse]
+            forests.view(np.uint8)[undone, trees] = old.view(np.uint8)[firsts[undone], trees]
+        if subsets is None:
+            return {"forests": forests}
+        inherited = subsets[firsts] | used_features(forests, self.n_features)
+        return {"forests": forests, "subset": inherited}
+
+    def cost(self, genes: Arrays) -> int:
+        forests = genes["forests"]
+        nodes = tree_lengths(forests).reshape(-1)[distinct_trees(forests)[0]].sum()
+        return int(nodes) * len(self.problem.rows)
+
+    def measure(self, genes: Arrays) -> Integers:
+        return self.exam.measure(genes["forests"])
+
+    def judge(self, genes: Arrays, measures: Integers) -> Arrays:
+        fitness, unfitness, faults = self.exam.marks(measures)
+        forests, found = genes["forests"], {"unfitness": unfitness}
+        if self.selects:
+            found["used"] = used_features(forests, self.n_features)
+            fitness = rewarded(fitness, count_bits(found["used"]), self.n_features, self.elapsed)
+        # With many classes, no random forest earns anything: it must first learn to be silent.
+        fitness = np.where(fitness > 0, fitness, -unfitness.mean(axis=1))
+        fitness -= 2 * faults + NODE_PRICE * tree_lengths(forests).sum(axis=1)
+        return genes | found | {"fitness": fitness}
+
+    def nominate(self, population: Arrays, stream: Stream) -> Arrays:
+        in_all = LAST_NOMINEES if stream.generation == self.schedule.generations else NOMINEES
+        fittest = np.argsort(-population["fitness"], kind="stable")
+        return take(_genes(population), fittest[: -(-in_all // (self.settings.islands or 1))])
+
+    def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:
+        entrants = join([_genes(shared), self.problem.layout.world.broadcast(nominees)])
+        return self._crown(shared, entrants, stream.generation)
+
+    def converged(self, shared: Arrays) -> bool:
+        is_perfect = shared["earned"] == 1 and shared["generation"] > 0 and not self.selects
+        return bool(is_perfect or shared["generation"] >= self.schedule.generations)
+
+    def best(self, shared: Arrays) -> Member:
+        return self._finish(shared)[1]
+
+    def findings(self, shared: Arrays) -> dict[str, Any]:
+        decision, member = self._finish(shared)
+        generations, *curves = shared["curves"].T.round(4).tolist()
+        found = {
+            "stage_errors": decision.errors,
+            "no_tree_fires": decision.silent,
+            "or_ed": decision.is_paired,
+            "curve_generations": list(map(int, generations)),
+            "tree_errors": dict(zip(map(str, member.model.classes), curves, strict=True)),
+        }
+        if not self.selects:
+            return found
+        uses: Counter[str] = Counter()
+        for feature in np.flatnonzero(shared["uses"]):
+            uses[self.problem.schema.features[feature].input.column] += int(shared["uses"][feature])
+        return found | {"selected": list(member.model.used_columns), "ranking": ranked(uses)}
+
+    def _random_genes(self, count: int, stream: Stream) -> Arrays:
+        genes = {}
+        if self.selects:
+            random = np.random.default_rng(stream.key("subsets"))
+            genes["subset"] = draw_subsets(count, self.n_features, random)
+        shape, key = (count, *self.forest_shape), stream.key("start")
+        return genes | {"forests": random_forests(self.alphabet, shape, genes.get("subset"), key)}
+
+    def _crown(self, shared: Arrays, entrants: Arrays, generation: int) -> Arrays:
+        """The shared arrays with the entrant that is best on all rows. Collective."""
+        forests, exam, world = entrants["forests"], self.exam_at(STEPS), self.problem.layout.world
+        marks, sizes = exam.mark_together(forests), tree_lengths(forests).sum(axis=1)
+        used = used_features(forests, self.n_features)
+        order = np.lexsort((sizes, count_bits(used) * self.selects, -marks.earned, marks.faults))
+        winner = take(entrants, order[:1])
+        best, earned = winner["forests"][0], marks.earned[order[0]]
+
+        allowed = marks.faults == 0
+        if self.selects:
+            allowed &= ~(used & ~winner["subset"]).any(axis=1)
+        if self.settings.max_size is not None:
+            allowed &= sizes + sizes[order[0]] + 2 * len(best) <= self.settings.max_size
+        paired = np.where(allowed, exam.mark_together(forests, best).earned, 0)
+        partners = np.lexsort((sizes, -paired))[: int(paired.max() > earned)]
+
+        curves = shared["curves"]
+        if not generation or self.schedule.part(generation + 1) > self.schedule.part(generation):
+            curves = np.vstack([curves, (generation, *marks.unfitness[order[0]].clip(max=1))])
+        leaves = np.bincount(best["column"][best["kind"] == LEAF], minlength=self.n_features)
+        shared = shared | winner
+        shared |= {
+            "partner": forests.take(partners, axis=0),
+            "generation": np.array(generation),
+            "earned": np.array(earned),
+            "curves": curves,
+            "uses": shared["uses"] + leaves * (generation > 0),
+        }
+        history = self.noted(shared, generation)["history"] if world.is_root else None
+        return shared | {"history": world.broadcast(history)}
+
+    @functools.cached_property
+    def _finisher(self) -> Finisher:
+        return Finisher(self.problem)
+
+    def _finish(self, shared: Arrays) -> tuple[Decision, Member]:
+        key = shared["forests"].tobytes() + shared["partner"].tobytes()
+        if self._finished is None or self._finished[0] != key:
+            best, partner = (self._outputs(shared[name]) for name in ("forests", "partner"))
+            decision = decide(self._finisher, best, partner, self.settings.max_size)
+            firing = functools.partial(Firing, (decision.cell,), self.settings.abstain)
+            member = self._finisher.calibrated(
+                lambda s: firing_model(self.problem.blank, firing(s))
+            )
+            self._finished = key, decision, member
+        return self._finished[1:]
+
+    def _outputs(self, forests: Forests) -> list[Expression]:
+        finisher, features = self._finisher, self.problem.schema.features
+        raw = (to_expression(tree, features, self.vocabulary) for each in forests for tree in each)
+        return [finisher.detector_output(prune(each, finisher.values_of)) for each in raw]
+
+
+def _genes(arrays: Arrays) -> Arrays:
+    return {name: arrays[name] for name in GENES if name in arrays}

@@ -1,0 +1,43 @@
+"""The epochs of a run, and the step of learning at which each row joins in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from parallelgp.methods.multitree.forests import Integers
+from parallelgp.methods.problem import Problem
+
+STEPS = 5
+PARTS = 3 * STEPS  # of a run; the first third of them are the steps
+LONGEST_EPOCH = 100
+_LOT_BITS = 10
+
+
+def default_generations(n_classes: int) -> int:
+    """A child differs from its parents in one tree, so more trees need more generations."""
+    return min(75 * n_classes, 900)
+
+
+class Schedule(NamedTuple):
+    generations: int
+
+    def part(self, generation: int) -> int:
+        """From 1 to PARTS. A run too short to have them all skips the early ones."""
+        return -(-PARTS * generation // self.generations)
+
+    def ends_epoch(self, generation: int) -> bool:
+        return self.part(generation + 1) > self.part(generation) or generation % LONGEST_EPOCH == 0
+
+    def step_after(self, generation: int) -> int:
+        return min(STEPS, self.part(generation + 1))
+
+
+def joining_steps(problem: Problem, codes: Integers, weights: Integers) -> Integers:
+    """From 1 to STEPS for each row of the shard. Each step adds an equal part of each class, and
+    the first has a row of every class. Collective."""
+    n_classes = len(problem.class_weights)
+    cells = (codes << _LOT_BITS) + (problem.lots >> (16 - _LOT_BITS))
+    counts = np.bincount(cells[weights > 0], minlength=n_classes << _LOT_BITS)
+    counts = problem.layout.shard_group.add(counts).reshape(n_classes, -1)
+    before, totals = counts.cumsum(axis=1) - counts, counts.sum(axis=1, keepdims=True)
+    return np.minimum(STEPS, 1 + STEPS * before // np.maximum(totals, 1)).reshape(-1)[cells]
