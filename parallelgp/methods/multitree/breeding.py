@@ -70,7 +70,7 @@ def _narrowed(alphabet: Alphabet, subsets: Bits, index: int, spare: Integers) ->
     count = 0
     for column in alphabet.columns:
         spare[count] = column
-        count += np.int64(subsets[index, column >> 6] >> np.uint64(column & 63)) & 1
+        count += int(np.int64(subsets[index, column >> 6] >> np.uint64(column & 63)) & 1)
     return Alphabet(alphabet.kinds, spare[:count], alphabet.arities, alphabet.constant_range)
 
 

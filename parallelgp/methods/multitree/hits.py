@@ -57,7 +57,7 @@ def count_hits(
     """
     out = np.zeros((len(forests), 3, forests.shape[2]), np.int64)
     programs, starts = assemble(trees, rows.x.shape[1], vocabulary.arities)
-    n_words = min(rows.members.shape[1], BLOCK * WIDTH // 64)
+    n_words = -(-min(len(rows.x), BLOCK) * WIDTH // 64)
     fires = np.zeros((len(trees), n_words), np.uint64)
     faults, spare = np.zeros(len(trees), np.int64), np.empty((most_firing + 4, n_words), np.uint64)
     stack, values = empty_tiles(1, trees.shape[1]), empty_tiles(min(len(rows.x), BLOCK), 1)

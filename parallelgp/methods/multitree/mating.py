@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from parallelgp.methods.classic import ENTRANTS
 from parallelgp.methods.multitree.forests import Bits, Integers, count_bits
 
+ENTRANTS = 4  # with 7, a population often settles before every class has a useful tree
 LIKENESS_BONUS = 0.2
 
 

@@ -39,7 +39,6 @@ from parallelgp.model.forms.firing import Firing, firing_model
 from parallelgp.model.front import Member
 
 KEEP_WORSE = 0.5  # the chance that a harmful mutation stays
-NODE_PRICE = 1e-12  # only breaks ties
 NOMINEES, LAST_NOMINEES = 32, 512  # from all islands together
 GENES = ("forests", "subset")
 
@@ -68,7 +67,10 @@ class Multitree(Classic):
         self.forest_shape, self.selects = (n_classes, width), settings.select_features
         self.schedule = Schedule(settings.generations or default_generations(n_classes))
         self.alphabet = Alphabet(vocabulary.chosen, np.arange(self.n_features), vocabulary.arities)
-        self.exam_at = functools.cache(lambda step: Exam(problem, step, self.selects, vocabulary))
+        # Early rows earn partial credit, or trees fall silent and their classes are lost for good.
+        self.exam_at = functools.cache(
+            lambda step: Exam(problem, step, self.selects or step < STEPS, vocabulary)
+        )
         self._finished: tuple[bytes, Decision, Member] | None = None
 
     def begin(self) -> Arrays:
@@ -140,8 +142,7 @@ class Multitree(Classic):
             fitness = rewarded(fitness, count_bits(found["used"]), self.n_features, self.elapsed)
         # With many classes, no random forest earns anything: it must first learn to be silent.
         fitness = np.where(fitness > 0, fitness, -unfitness.mean(axis=1))
-        fitness -= 2 * faults + NODE_PRICE * tree_lengths(forests).sum(axis=1)
-        return genes | found | {"fitness": fitness}
+        return genes | found | {"fitness": fitness - 2 * faults}
 
     def nominate(self, population: Arrays, stream: Stream) -> Arrays:
         in_all = LAST_NOMINEES if stream.generation == self.schedule.generations else NOMINEES
@@ -202,7 +203,7 @@ class Multitree(Classic):
         partners = np.lexsort((sizes, -paired))[: int(paired.max() > earned)]
 
         curves = shared["curves"]
-        if not generation or self.schedule.part(generation + 1) > self.schedule.part(generation):
+        if self.schedule.ends_part(generation):
             curves = np.vstack([curves, (generation, *marks.unfitness[order[0]].clip(max=1))])
         leaves = np.bincount(best["column"][best["kind"] == LEAF], minlength=self.n_features)
         shared = shared | winner
@@ -213,6 +214,8 @@ class Multitree(Classic):
             "curves": curves,
             "uses": shared["uses"] + leaves * (generation > 0),
         }
+        if not (self.schedule.is_milestone(generation) or self.converged(shared)):
+            return shared  # finishing a model keeps all other ranks waiting
         history = self.noted(shared, generation)["history"] if world.is_root else None
         return shared | {"history": world.broadcast(history)}
 

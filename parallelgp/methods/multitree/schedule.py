@@ -15,7 +15,7 @@ _LOT_BITS = 10
 
 def default_generations(n_classes: int) -> int:
     """A child differs from its parents in one tree, so more trees need more generations."""
-    return min(75 * n_classes, 900)
+    return min(25 * n_classes**2, 1200)
 
 
 class Schedule(NamedTuple):
@@ -25,8 +25,16 @@ class Schedule(NamedTuple):
         """From 1 to PARTS. A run too short to have them all skips the early ones."""
         return -(-PARTS * generation // self.generations)
 
+    def ends_part(self, generation: int) -> bool:
+        return self.part(generation + 1) > self.part(generation)
+
     def ends_epoch(self, generation: int) -> bool:
-        return self.part(generation + 1) > self.part(generation) or generation % LONGEST_EPOCH == 0
+        return self.ends_part(generation) or generation % LONGEST_EPOCH == 0
+
+    def is_milestone(self, generation: int) -> bool:
+        """Whether the history gets an entry: at the start, at each third, and now and then."""
+        ends_third = self.ends_part(generation) and self.part(generation) % STEPS == 0
+        return ends_third or generation % (10 * LONGEST_EPOCH) == 0
 
     def step_after(self, generation: int) -> int:
         return min(STEPS, self.part(generation + 1))
