@@ -59,8 +59,9 @@ def decide(
     room = room_beside(outputs)
     for rule in finisher.overrides(labels, fires):
         if rule.label != max(rule.fired, key=strengths.__getitem__):  # else the weights say it too
-            if len(needed) >= room:
+            if len(rule.fired) + 1 > room:
                 continue
+            room -= len(rule.fired) + 1
             needed.append(rule)
         answers[(fires == np.isin(labels, rule.fired)[:, None]).all(axis=0)] = rule.label
     errors["rules"] = share(answers != codes)

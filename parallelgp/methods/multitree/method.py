@@ -65,7 +65,9 @@ class Multitree(Classic):
                 f"so the largest size must be at least {2 * n_classes}"
             )
         self.forest_shape, self.selects = (n_classes, width), settings.select_features
-        self.schedule = Schedule(settings.generations or default_generations(n_classes))
+        self.schedule = Schedule(
+            settings.generations or default_generations(n_classes, self.n_features)
+        )
         self.alphabet = Alphabet(vocabulary.chosen, np.arange(self.n_features), vocabulary.arities)
         # Early rows earn partial credit, or trees fall silent and their classes are lost for good.
         self.exam_at = functools.cache(

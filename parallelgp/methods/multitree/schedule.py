@@ -13,9 +13,9 @@ LONGEST_EPOCH = 100
 _LOT_BITS = 10
 
 
-def default_generations(n_classes: int) -> int:
-    """A child differs from its parents in one tree, so more trees need more generations."""
-    return min(25 * n_classes**2, 1200)
+def default_generations(n_classes: int, n_features: int) -> int:
+    """A child has one new tree and seldom a new feature, so more of either takes longer."""
+    return min(max(150, 25 * n_classes**2, min(n_features // 10, 600)), 1200)
 
 
 class Schedule(NamedTuple):

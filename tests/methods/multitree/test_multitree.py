@@ -127,7 +127,7 @@ def test_selection_among_noise():
     noise = pd.DataFrame(np.random.default_rng(0).random((150, 16))).add_prefix("noise")
     x = x.join(noise)
     plain, chosen = (
-        [fit(x, y, random_state=seed, select_features=selects) for seed in range(3)]
+        [fit(x, y, random_state=seed, select_features=selects) for seed in range(8)]
         for selects in (False, True)
     )
     counts = [sum(len(each.model_.used_columns) for each in runs) for runs in (plain, chosen)]
