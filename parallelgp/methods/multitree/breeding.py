@@ -67,10 +67,10 @@ def breed(
 def _narrowed(alphabet: Alphabet, subsets: Bits, index: int, spare: Integers) -> Alphabet:
     if len(subsets) == 0:
         return alphabet
-    count = 0
+    count = np.int64(0)
     for column in alphabet.columns:
         spare[count] = column
-        count += int(np.int64(subsets[index, column >> 6] >> np.uint64(column & 63)) & 1)
+        count += np.int64(subsets[index, column >> 6] >> np.uint64(column & 63)) & 1
     return Alphabet(alphabet.kinds, spare[:count], alphabet.arities, alphabet.constant_range)
 
 

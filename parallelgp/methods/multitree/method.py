@@ -32,7 +32,12 @@ from parallelgp.methods.multitree.forests import (
 from parallelgp.methods.multitree.mating import hold_tournaments, pair_by_features
 from parallelgp.methods.multitree.schedule import STEPS, Schedule, default_generations
 from parallelgp.methods.multitree.scoring import Exam
-from parallelgp.methods.multitree.selection import draw_subsets, ranked, rewarded
+from parallelgp.methods.multitree.selection import (
+    candidate_features,
+    draw_subsets,
+    ranked,
+    rewarded,
+)
 from parallelgp.methods.multitree.strictness import strict
 from parallelgp.methods.problem import Problem
 from parallelgp.model.forms.firing import Firing, firing_model
@@ -65,10 +70,11 @@ class Multitree(Classic):
                 f"so the largest size must be at least {2 * n_classes}"
             )
         self.forest_shape, self.selects = (n_classes, width), settings.select_features
+        columns = candidate_features(problem) if self.selects else np.arange(self.n_features)
         self.schedule = Schedule(
-            settings.generations or default_generations(n_classes, self.n_features)
+            settings.generations or default_generations(n_classes, len(columns))
         )
-        self.alphabet = Alphabet(vocabulary.chosen, np.arange(self.n_features), vocabulary.arities)
+        self.alphabet = Alphabet(vocabulary.chosen, columns, vocabulary.arities)
         # Early rows earn partial credit, or trees fall silent and their classes are lost for good.
         self.exam_at = functools.cache(
             lambda step: Exam(problem, step, self.selects or step < STEPS, vocabulary)
@@ -141,7 +147,9 @@ class Multitree(Classic):
         forests, found = genes["forests"], {"unfitness": unfitness}
         if self.selects:
             found["used"] = used_features(forests, self.n_features)
-            fitness = rewarded(fitness, count_bits(found["used"]), self.n_features, self.elapsed)
+            fitness = rewarded(
+                fitness, count_bits(found["used"]), len(self.alphabet.columns), self.elapsed
+            )
         # With many classes, no random forest earns anything: it must first learn to be silent.
         fitness = np.where(fitness > 0, fitness, -unfitness.mean(axis=1))
         return genes | found | {"fitness": fitness - 2 * faults}
@@ -183,7 +191,7 @@ class Multitree(Classic):
         genes = {}
         if self.selects:
             random = np.random.default_rng(stream.key("subsets"))
-            genes["subset"] = draw_subsets(count, self.n_features, random)
+            genes["subset"] = draw_subsets(count, self.alphabet.columns, self.n_features, random)
         shape, key = (count, *self.forest_shape), stream.key("start")
         return genes | {"forests": random_forests(self.alphabet, shape, genes.get("subset"), key)}
 

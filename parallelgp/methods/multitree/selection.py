@@ -6,17 +6,39 @@ from typing import Any
 
 import numpy as np
 
-from parallelgp.methods.multitree.forests import Bits, to_bits
+from parallelgp.kernel.softmax import LABEL, WEIGHT
+from parallelgp.kernel.sums import products, total
+from parallelgp.methods.multitree.forests import Bits, Integers, to_bits
+from parallelgp.methods.problem import Problem
 from parallelgp.model.model import Model
 
 BIAS = 0.1  # a_f
 
 
-def draw_subsets(count: int, n_features: int, random: np.random.Generator) -> Bits:
+def candidate_features(problem: Problem) -> Integers:
+    """No more than there are rows, by how far apart their class means lie. Collective.
+
+    Among thousands of features, trees find ones that fit a few rows by luck before the real ones.
+    """
+    n_features, labels = len(problem.schema.features), problem.labels
+    if n_features <= problem.n_rows:
+        return np.arange(n_features)
+    classes = np.arange(len(problem.class_weights))[:, None]
+    members = (labels[:, LABEL, None] == classes) * labels[:, WEIGHT, None]
+    sums = total(problem.layout.shard_group.add(products(problem.x, members.copy())))
+    between = (sums**2 / np.maximum(problem.class_weights, 1e-30)).sum(axis=1)
+    return np.sort(np.argsort(-between, kind="stable")[: problem.n_rows])
+
+
+def draw_subsets(
+    count: int, candidates: Integers, n_features: int, random: np.random.Generator
+) -> Bits:
     """Sizes run from 1 to all but one, and the smaller the likelier."""
-    odds = np.arange(max(1, n_features - 1), 0, -1)
+    odds = np.arange(max(1, len(candidates) - 1), 0, -1)
     sizes = 1 + random.choice(len(odds), count, p=odds / odds.sum())
-    return np.array([to_bits(random.permutation(n_features) < size) for size in sizes])
+    members = np.zeros((count, n_features), bool)
+    members[:, candidates] = [random.permutation(len(candidates)) < size for size in sizes]
+    return to_bits(members)
 
 
 def rewarded(fitness: Any, n_used: Any, n_features: int, progress: float) -> Any:

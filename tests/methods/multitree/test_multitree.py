@@ -195,3 +195,11 @@ def test_the_model_is_the_same_however_it_is_run(options, tmp_path, monkeypatch)
     for run in "ranks", "resumed":
         assert model_of(run) == model_of("alone")
         assert summary_of(run)["evaluations"] == summary_of("alone")["evaluations"]
+
+
+def test_the_few_real_columns_of_a_wide_table_are_found():
+    x, y = np.random.default_rng(0).normal(size=(260, 3000)), np.arange(260) % 2
+    x[:, 1234] += 4 * y
+    fitted = fit(x[:60], y[:60], select_features=True)
+    assert next(iter(fitted.findings_["ranking"])) == fitted.model_.columns[1234]
+    assert fitted.score(x[60:], y[60:]) > 0.85

@@ -81,7 +81,7 @@ def test_crossover_keeps_earlier_trees_and_swaps_later_ones():
 
 
 def test_the_start_and_mutation_keep_to_the_subset():
-    subsets = draw_subsets(6000, 5, np.random.default_rng(0))
+    subsets = draw_subsets(6000, np.arange(5), 5, np.random.default_rng(0))
     sizes = np.bincount(np.bitwise_count(subsets[:, 0])) / 6000
     assert sizes == pytest.approx([0, 0.4, 0.3, 0.2, 0.1], abs=0.02)
     forests = random_forests(ALPHABET, (6000, 2, 7), subsets, 0)
