@@ -45,7 +45,7 @@ def decide(
     errors, is_paired = {"none": share(_lone_answers(fires) != codes)}, False
     if partner:
         theirs = firing(partner)
-        adds = (theirs & ~fires).any(axis=1)  # a tree that adds no row is left out
+        adds = np.count_nonzero(theirs & ~fires, axis=1)  # a tree that adds no row is left out
         pairs = [
             call("max", a, b) if new else a for a, b, new in zip(best, partner, adds, strict=True)
         ]

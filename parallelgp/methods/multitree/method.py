@@ -144,7 +144,8 @@ class Multitree(Classic):
 
     def judge(self, genes: Arrays, measures: Integers) -> Arrays:
         fitness, unfitness, faults = self.exam.marks(measures)
-        forests, found = genes["forests"], {"unfitness": unfitness}
+        forests = genes["forests"]
+        found: Arrays = {"unfitness": unfitness}
         if self.selects:
             found["used"] = used_features(forests, self.n_features)
             fitness = rewarded(

@@ -15,7 +15,8 @@ _LOT_BITS = 10
 
 def default_generations(n_classes: int, n_features: int) -> int:
     """A child has one new tree and seldom a new feature, so more of either takes longer."""
-    return min(max(150, 25 * n_classes**2, min(n_features // 10, 600)), 1200)
+    by_classes = n_classes**2 * max(25, 6 * n_classes)
+    return min(max(150, by_classes, min(n_features // 10, 600)), 1300)
 
 
 class Schedule(NamedTuple):
