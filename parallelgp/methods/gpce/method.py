@@ -1,0 +1,194 @@
+"""The `gpce` method's steps: a search for each box and class, one after another.
+
+The shared arrays are `trees`, the best so far of each search that has been heard from; `clock`,
+which holds a `Clock`; and `stages`, with a row of search, stage, entries, sequence length,
+generation and best fitness for each stage.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallelgp.config import METHODS, Settings
+from parallelgp.engine.method import Arrays, Stream, take
+from parallelgp.expression.definitions import choose_primitives
+from parallelgp.expression.nodes import Call, Expression
+from parallelgp.kernel.subtrees import Alphabet, breed_subtrees, ramped_trees
+from parallelgp.kernel.trees import CONSTANT, Trees, empty_trees, lengths
+from parallelgp.kernel.vocabulary import Vocabulary
+from parallelgp.methods.classic import Classic
+from parallelgp.methods.decoding import to_expression
+from parallelgp.methods.fitness import Fitness
+from parallelgp.methods.gpce.assembly import Assembler
+from parallelgp.methods.gpce.examiner import Examiner
+from parallelgp.methods.gpce.findings import describe
+from parallelgp.methods.gpce.misses import Misses, strict_vocabulary
+from parallelgp.methods.gpce.plan import Plan, make_plan
+from parallelgp.methods.gpce.schedule import Schedule
+from parallelgp.methods.gpce.shortening import shortened
+from parallelgp.methods.problem import Problem
+from parallelgp.model.front import Member
+
+NOMINEES = 8  # more than one, in case the best is finite only in float32
+
+strict_vocabulary(choose_primitives(METHODS["gpce"]["primitives"]))  # compiled with the rest
+
+
+class Clock(NamedTuple):
+    search: int
+    began: int
+    """The run's generation when that search began."""
+    done: int
+    """The search's own generations before this epoch."""
+
+
+class Gpce(Classic):
+    splits_rows = True
+
+    def __init__(
+        self, problem: Problem, settings: Settings, vocabulary: Vocabulary, fitness: Fitness | None
+    ) -> None:
+        super().__init__(problem, settings, vocabulary, fitness)
+        self.world, plan = problem.layout.world, None
+        with self.world.together():
+            if self.world.is_root:
+                plan = make_plan(problem, settings)
+                self.assembler = Assembler(problem, settings, plan, self._decode)
+        self.plan: Plan = self.world.broadcast(plan)
+        self.searches = self.plan.searches
+        chosen = [vocabulary.by_kind[kind] for kind in vocabulary.chosen]
+        with problem.layout.node.root_first():
+            self.strict = strict_vocabulary(chosen)
+        stand_ins = (self.strict.by_kind[kind] for kind in self.strict.chosen)
+        self._originals = dict(zip(stand_ins, chosen, strict=True))
+        columns = np.arange(len(problem.schema.features))
+        self.alphabet = Alphabet(self.strict.chosen, columns, self.strict.arities)
+        self.examiner = Examiner(problem, settings, self.strict)
+        self._latest: tuple[bytes, Member] | None = None
+
+    def begin(self) -> Arrays:
+        trees, clock = empty_trees(0, self.settings.max_nodes), np.array(Clock(0, 0, 0))
+        return self._with_note({"trees": trees, "clock": clock, "stages": np.empty((0, 6))}, 0)
+
+    def enter(self, shared: Arrays) -> None:
+        self.clock = clock = Clock(*shared["clock"].tolist())
+        if self.converged(shared):  # there is nothing to evolve, yet the engine wants islands
+            self.room, self.epoch_end = 1, -1
+            box = self.plan.boxes[0]
+            self.examiner.present(box, box.classes[0], Fraction(1))
+            return
+        self.schedule = Schedule.of(clock.search, len(self.searches), self.settings)
+        self.room = self.plan.room(lengths(shared["trees"][: clock.search]), self.settings)
+        self.epoch_end = clock.began + self.schedule.epoch_end(clock.done)
+        at, label = self.searches[clock.search]
+        self.examiner.present(self.plan.boxes[at], label, self.schedule.share(clock.done))
+
+    def ends_epoch(self, generation: int) -> bool:
+        return generation in (self.clock.began + self.clock.done, self.epoch_end)
+
+    def start(self, previous: Arrays | None, stream: Stream) -> Arrays:
+        if previous is not None and self.clock.done:
+            return {"trees": previous["trees"]}
+        key = stream.key(f"start {self.clock.search}")
+        return {"trees": ramped_trees(self.alphabet, self.settings.population, self.room, key)}
+
+    def vary(
+        self,
+        population: Arrays,
+        parents: NDArray[np.int64],
+        stream: Stream,
+        score: Callable[[Arrays], Arrays],
+    ) -> Arrays:
+        key = stream.key("vary")
+        return {"trees": breed_subtrees(self.alphabet, population["trees"], parents, key)}
+
+    def cost(self, genes: Arrays) -> int:
+        return int(np.count_nonzero(genes["trees"]["kind"])) * len(self.problem.rows)
+
+    def measure(self, genes: Arrays) -> Misses:
+        return self.examiner.misses(genes["trees"])
+
+    def judge(self, genes: Arrays, measures: Misses) -> Arrays:
+        return genes | {"fitness": self.examiner.fitness(genes["trees"], measures)}
+
+    def nominate(self, population: Arrays, stream: Stream) -> Arrays:
+        """The fittest few that differ in fitness."""
+        return take(population, np.unique(-population["fitness"], return_index=True)[1][:NOMINEES])
+
+    def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:
+        if self.converged(shared):
+            return shared
+        before = self.clock.search
+        shared = self._hear(shared, nominees, stream.generation)
+        # Too few generations to go round: the others get the best of a random population.
+        while stream.generation == self.settings.generations and not self.converged(shared):
+            self.enter(shared)
+            genes = self.start(None, stream)
+            drawn = self.judge(genes, self.examiner.together(genes["trees"]))
+            shared = self._hear(shared, drawn, stream.generation)
+        # A note needs a whole model, which only the root can make, so they get rarer.
+        is_due = int(shared["clock"][0]).bit_length() > before.bit_length()
+        if is_due or self.converged(shared):
+            return self._with_note(shared, stream.generation)
+        return shared
+
+    def converged(self, shared: Arrays) -> bool:
+        return int(shared["clock"][0]) == len(self.searches)
+
+    def best(self, shared: Arrays) -> Member:
+        if self._latest is None or self._latest[0] != shared["trees"].tobytes():
+            self._latest = shared["trees"].tobytes(), self.assembler.member(shared["trees"])
+        return self._latest[1]
+
+    def progress(self, shared: Arrays) -> tuple[float, int]:
+        """The history may be behind a model that has just been saved."""
+        if self._latest and self._latest[0] == shared["trees"].tobytes():
+            return self._latest[1].log_loss, self._latest[1].size
+        return super().progress(shared)
+
+    def findings(self, shared: Arrays) -> dict[str, Any]:
+        return describe(self.assembler, shared["trees"], shared["stages"])
+
+    def _hear(self, shared: Arrays, nominees: Arrays | None, generation: int) -> Arrays:
+        """Keep the present search's best tree, and go on to the next search if this one is over."""
+        search, began, done = self.clock
+        champion = self._champion(nominees) if nominees and self.world.is_root else None
+        tree, fitness = self.world.broadcast(champion)
+        stage, prefix = self.schedule.stage(done), self.schedule.share(done)
+        is_perfect = prefix == 1 and fitness == 1 and self.settings.generations is None
+        clock = Clock(search, began, generation - began)
+        if is_perfect or clock.done == self.schedule.generations:
+            clock, short = Clock(search + 1, generation, 0), shortened(tree, self.examiner)
+            is_sound = self.world.is_root and self.assembler.is_finite(short)
+            tree = short if self.world.broadcast(is_sound) else tree
+        trees = empty_trees(search + 1, self.settings.max_nodes)
+        trees[:search], trees[search, : len(tree)] = shared["trees"][:search], tree
+        feed, label, log = self.examiner.feed, self.searches[search][1], shared["stages"]
+        entry = search, stage, feed.entries(label, prefix), feed.length(label), generation, fitness
+        log = np.vstack([log[(log[:, 0] != search) | (log[:, 1] != stage)], entry])
+        return shared | {"trees": trees, "clock": np.array(clock), "stages": log}
+
+    def _champion(self, nominees: Arrays) -> tuple[Trees, float]:
+        """With its fitness, less the tie-break. If none is finite, a tree that never fires."""
+        for at in np.argsort(-nominees["fitness"], kind="stable"):
+            tree, fitness = nominees["trees"][at], float(nominees["fitness"][at])
+            if fitness > -0.5 and self.assembler.is_finite(tree):
+                return tree, round(fitness, 10) + 0.0
+        silent = empty_trees(1, 1)[0]
+        silent[0] = (CONSTANT, 1, 0, -1.0, 0.0)
+        return silent, 0.0
+
+    def _with_note(self, shared: Arrays, generation: int) -> Arrays:
+        history = self.noted(shared, generation)["history"] if self.world.is_root else None
+        return shared | {"history": self.world.broadcast(history)}
+
+    def _decode(self, tree: Trees) -> Expression:
+        def with_originals(node: Expression) -> Expression:
+            if not isinstance(node, Call):
+                return node
+            return Call(self._originals[node.primitive], tuple(map(with_originals, node.arguments)))
+
+        return with_originals(to_expression(tree, self.problem.schema.features, self.strict))
