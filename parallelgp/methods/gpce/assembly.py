@@ -107,7 +107,11 @@ class Assembler:
             fires = firings(cell, self.finisher)
             for rule in cell.overrides:
                 gains[at, rule] = self._gain(rule, cell, fires, self.inside[at])
-        kept = set(sorted(gains, key=gains.__getitem__, reverse=True)[: max(0, room)])
+        kept = set()
+        for at, rule in sorted(gains, key=gains.__getitem__, reverse=True):
+            if (cost := len(rule.fired) + 1) <= room:
+                kept.add((at, rule))
+                room -= cost
         return [
             replace(cell, overrides=tuple(rule for rule in cell.overrides if (at, rule) in kept))
             for at, cell in enumerate(cells)

@@ -9,7 +9,7 @@ from parallelgp.config import Settings
 from parallelgp.engine.method import Stream
 from parallelgp.kernel.machine import tree_values
 from parallelgp.kernel.tiles import Tiles, to_tiles
-from parallelgp.kernel.trees import CONSTANT, Trees, empty_trees, lengths
+from parallelgp.kernel.trees import CONSTANT, Trees, empty_trees
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.gpce.feeding import Feed
 from parallelgp.methods.gpce.misses import Misses, count_misses
@@ -52,10 +52,10 @@ class Examiner:
         """On this rank's shard."""
         return count_misses(trees, self._problem.x, self._targets, self._vocabulary)
 
-    def fitness(self, trees: Trees, misses: Misses) -> NDArray[np.float64]:
+    def fitness(self, misses: Misses, lengths: NDArray[np.int64]) -> NDArray[np.float64]:
         """The weighted share of right signs. Of two equal trees, the smaller is just ahead."""
         hits = np.where(misses[:, 1], NOT_FINITE, 1 - misses[:, 0] / self._total)
-        return hits - TIE_BREAK * lengths(trees)
+        return hits - TIE_BREAK * lengths
 
     def signs(self, tree: Trees) -> Tiles:
         """Targets that ask for the tree's own sign on each row in the box."""

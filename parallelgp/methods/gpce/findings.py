@@ -1,5 +1,6 @@
 """What a run found besides its model, on the root's sample of the training rows."""
 
+import math
 from collections import Counter
 from fractions import Fraction
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.engine.method import Stream
-from parallelgp.expression.evaluate import evaluate, inputs
+from parallelgp.expression.evaluate import evaluator, inputs
 from parallelgp.expression.nodes import Expression
 from parallelgp.kernel.trees import Trees
 from parallelgp.methods.finishing import Finisher
@@ -16,7 +17,7 @@ from parallelgp.methods.gpce.assembly import Assembler, firings
 from parallelgp.methods.gpce.feeding import Feed
 from parallelgp.parallel.group import Group
 
-SHUFFLES = 5
+MOST_SHUFFLES, ENOUGH_ROWS = 10, 2000  # a few rows are shuffled several times
 
 
 def describe(assembler: Assembler, trees: Trees, stages: NDArray[np.float64]) -> dict[str, Any]:
@@ -24,7 +25,8 @@ def describe(assembler: Assembler, trees: Trees, stages: NDArray[np.float64]) ->
     plan, finisher, settings = assembler.plan, assembler.finisher, assembler.settings
     names, searches = list(map(str, assembler.problem.blank.classes)), plan.searches
     random = np.random.default_rng(Stream(settings.seed, 0).key("ranking"))
-    shuffles = [random.permutation(len(finisher.codes)) for _ in range(SHUFFLES)]
+    n_shuffles = min(MOST_SHUFFLES, math.ceil(ENOUGH_ROWS / len(finisher.codes)))
+    shuffles = [random.permutation(len(finisher.codes)) for _ in range(n_shuffles)]
     losses: list[Counter[str]] = [Counter() for _ in names]
     cells = []
     for box, cell, inside in zip(plan.boxes, assembler.cells(trees), assembler.inside, strict=True):
@@ -72,12 +74,13 @@ def _fitness_lost(
     finisher: Finisher,
 ) -> dict[str, float]:
     """For each column that the expression reads, when that column is shuffled."""
+    sources = inputs(output)
+    function = evaluator(output, sources.index)
 
     def hits(column: str | None, rows: Any) -> float:
-        values = evaluate(
-            output, lambda s: finisher.values_of(s)[rows if s.column == column else slice(None)]
-        )
-        return float((targets * (values >= 0)).sum())
+        values = [finisher.values_of(s)[rows if s.column == column else ...] for s in sources]
+        with np.errstate(all="ignore"):
+            return float((targets * (function(values) >= 0)).sum())
 
-    whole, columns = hits(None, None), dict.fromkeys(source.column for source in inputs(output))
+    whole, columns = hits(None, None), dict.fromkeys(source.column for source in sources)
     return {c: whole - float(np.mean([hits(c, rows) for rows in shuffles])) for c in columns}

@@ -23,8 +23,9 @@ from parallelgp.methods.classic import Classic
 from parallelgp.methods.decoding import to_expression
 from parallelgp.methods.fitness import Fitness
 from parallelgp.methods.gpce.assembly import Assembler
-from parallelgp.methods.gpce.examiner import Examiner
+from parallelgp.methods.gpce.examiner import NOT_FINITE, Examiner
 from parallelgp.methods.gpce.findings import describe
+from parallelgp.methods.gpce.heredity import genes_of, is_new
 from parallelgp.methods.gpce.misses import Misses, strict_vocabulary
 from parallelgp.methods.gpce.plan import Plan, make_plan
 from parallelgp.methods.gpce.schedule import Schedule
@@ -90,10 +91,11 @@ class Gpce(Classic):
         return generation in (self.clock.began + self.clock.done, self.epoch_end)
 
     def start(self, previous: Arrays | None, stream: Stream) -> Arrays:
-        if previous is not None and self.clock.done:
-            return {"trees": previous["trees"]}
+        if previous is not None and (done := self.clock.done):
+            is_same_stage = self.schedule.stage(done) == self.schedule.stage(done - 1)
+            return genes_of(previous["trees"], previous if is_same_stage else None)
         key = stream.key(f"start {self.clock.search}")
-        return {"trees": ramped_trees(self.alphabet, self.settings.population, self.room, key)}
+        return genes_of(ramped_trees(self.alphabet, self.settings.population, self.room, key))
 
     def vary(
         self,
@@ -102,21 +104,23 @@ class Gpce(Classic):
         stream: Stream,
         score: Callable[[Arrays], Arrays],
     ) -> Arrays:
-        key = stream.key("vary")
-        return {"trees": breed_subtrees(self.alphabet, population["trees"], parents, key)}
+        trees = breed_subtrees(self.alphabet, population["trees"], parents, stream.key("vary"))
+        return genes_of(trees, population)
 
     def cost(self, genes: Arrays) -> int:
-        return int(np.count_nonzero(genes["trees"]["kind"])) * len(self.problem.rows)
+        return int(genes["length"][is_new(genes)].sum()) * len(self.problem.rows)
 
     def measure(self, genes: Arrays) -> Misses:
-        return self.examiner.misses(genes["trees"])
+        new, misses = np.flatnonzero(is_new(genes)), np.zeros_like(genes["misses"])
+        misses[new] = self.examiner.misses(genes["trees"].take(new, axis=0))
+        return misses
 
     def judge(self, genes: Arrays, measures: Misses) -> Arrays:
-        return genes | {"fitness": self.examiner.fitness(genes["trees"], measures)}
+        misses = np.where(is_new(genes)[:, None], measures, genes["misses"])
+        return genes | {"misses": misses, "fitness": self.examiner.fitness(misses, genes["length"])}
 
     def nominate(self, population: Arrays, stream: Stream) -> Arrays:
-        """The fittest few that differ in fitness."""
-        return take(population, np.unique(-population["fitness"], return_index=True)[1][:NOMINEES])
+        return _fittest(population)
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:
         if self.converged(shared):
@@ -129,9 +133,9 @@ class Gpce(Classic):
             genes = self.start(None, stream)
             drawn = self.judge(genes, self.examiner.together(genes["trees"]))
             shared = self._hear(shared, drawn, stream.generation)
-        # A note needs a whole model, which only the root can make, so they get rarer.
-        is_due = int(shared["clock"][0]).bit_length() > before.bit_length()
-        if is_due or self.converged(shared):
+        # A note needs a whole model, which only the root can make, so they are few.
+        is_half_way = before < len(self.searches) // 2 == shared["clock"][0]
+        if is_half_way or self.converged(shared):
             return self._with_note(shared, stream.generation)
         return shared
 
@@ -155,15 +159,13 @@ class Gpce(Classic):
     def _hear(self, shared: Arrays, nominees: Arrays | None, generation: int) -> Arrays:
         """Keep the present search's best tree, and go on to the next search if this one is over."""
         search, began, done = self.clock
-        champion = self._champion(nominees) if nominees and self.world.is_root else None
-        tree, fitness = self.world.broadcast(champion)
         stage, prefix = self.schedule.stage(done), self.schedule.share(done)
+        leaders = self.world.broadcast(nominees and _fittest(nominees))
+        tree, fitness = leaders["trees"][0], round(float(leaders["fitness"][0]), 10) + 0.0
         is_perfect = prefix == 1 and fitness == 1 and self.settings.generations is None
         clock = Clock(search, began, generation - began)
         if is_perfect or clock.done == self.schedule.generations:
-            clock, short = Clock(search + 1, generation, 0), shortened(tree, self.examiner)
-            is_sound = self.world.is_root and self.assembler.is_finite(short)
-            tree = short if self.world.broadcast(is_sound) else tree
+            clock, tree = Clock(search + 1, generation, 0), self._winner(leaders)
         trees = empty_trees(search + 1, self.settings.max_nodes)
         trees[:search], trees[search, : len(tree)] = shared["trees"][:search], tree
         feed, label, log = self.examiner.feed, self.searches[search][1], shared["stages"]
@@ -171,15 +173,15 @@ class Gpce(Classic):
         log = np.vstack([log[(log[:, 0] != search) | (log[:, 1] != stage)], entry])
         return shared | {"trees": trees, "clock": np.array(clock), "stages": log}
 
-    def _champion(self, nominees: Arrays) -> tuple[Trees, float]:
-        """With its fitness, less the tie-break. If none is finite, a tree that never fires."""
-        for at in np.argsort(-nominees["fitness"], kind="stable"):
-            tree, fitness = nominees["trees"][at], float(nominees["fitness"][at])
-            if fitness > -0.5 and self.assembler.is_finite(tree):
-                return tree, round(fitness, 10) + 0.0
+    def _winner(self, leaders: Arrays) -> Trees:
+        """The first that is finite, shortened; or else a tree that never fires. Collective."""
+        for tree in leaders["trees"][leaders["fitness"] > NOT_FINITE]:
+            short = shortened(tree, self.examiner)
+            if self.world.broadcast(self.world.is_root and self.assembler.is_finite(short)):
+                return short
         silent = empty_trees(1, 1)[0]
         silent[0] = (CONSTANT, 1, 0, -1.0, 0.0)
-        return silent, 0.0
+        return silent
 
     def _with_note(self, shared: Arrays, generation: int) -> Arrays:
         history = self.noted(shared, generation)["history"] if self.world.is_root else None
@@ -192,3 +194,8 @@ class Gpce(Classic):
             return Call(self._originals[node.primitive], tuple(map(with_originals, node.arguments)))
 
         return with_originals(to_expression(tree, self.problem.schema.features, self.strict))
+
+
+def _fittest(population: Arrays) -> Arrays:
+    """A few that differ in fitness, best first."""
+    return take(population, np.unique(-population["fitness"], return_index=True)[1][:NOMINEES])

@@ -52,7 +52,7 @@ def make_plan(problem: Problem, settings: Settings) -> Plan:
         fed = [box._replace(classes=tuple(sorted(box.classes, key=order.index))) for box in boxes]
         return Plan(overlaps, order, fed)
 
-    for depth in range(settings.partition if len(counted) else 0, 0, -1):
+    for depth in range(settings.partition_depth if len(counted) else 0, 0, -1):
         plan = plan_for(Cutter(pilot, problem.schema.features).boxes(depth))
         if len(plan.boxes) > 1 and (limit is None or plan.least_size <= limit):
             return plan
