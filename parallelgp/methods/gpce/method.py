@@ -57,7 +57,7 @@ class Gpce(Classic):
         with self.world.together():
             if self.world.is_root:
                 plan = make_plan(problem, settings)
-                self.assembler = Assembler(problem, settings, plan, self._decode)
+                self.assembler = Assembler(problem, settings, plan, self.decode)
         self.plan: Plan = self.world.broadcast(plan)
         self.searches = self.plan.searches
         chosen = [vocabulary.by_kind[kind] for kind in vocabulary.chosen]
@@ -187,7 +187,7 @@ class Gpce(Classic):
         history = self.noted(shared, generation)["history"] if self.world.is_root else None
         return shared | {"history": self.world.broadcast(history)}
 
-    def _decode(self, tree: Trees) -> Expression:
+    def decode(self, tree: Trees) -> Expression:
         def with_originals(node: Expression) -> Expression:
             if not isinstance(node, Call):
                 return node
