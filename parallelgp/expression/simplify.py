@@ -19,7 +19,7 @@ def simplify_term(
     term: Expression, spreads: Mapping[Input, float]
 ) -> tuple[float, Expression, float]:
     """(factor, simpler, offset) with term = factor * simpler + offset. Weights absorb the rest."""
-    summands, offset = _without_shifts(list(_summands(_tidy(term, spreads))), spreads)
+    summands, offset = _without_shifts(list(_summands(tidy(term, spreads))), spreads)
     if not summands:
         return 0.0, Constant(1.0), offset
     whole = _chain("add", summands)
@@ -29,10 +29,10 @@ def simplify_term(
     return factor, simpler, offset
 
 
-def _tidy(expression: Expression, spreads: Mapping[Input, float]) -> Expression:
+def tidy(expression: Expression, spreads: Mapping[Input, float]) -> Expression:
     if not isinstance(expression, Call):
         return expression
-    primitive, arguments = expression.primitive, [_tidy(a, spreads) for a in expression.arguments]
+    primitive, arguments = expression.primitive, [tidy(a, spreads) for a in expression.arguments]
     name = primitive.name
     if all(isinstance(argument, Constant) for argument in arguments):
         return Constant(float(evaluate(Call(primitive, tuple(arguments)), lambda _: np.empty(0))))

@@ -12,8 +12,8 @@ from parallelgp.kernel.trees import Trees
 from parallelgp.methods.finishing import Finisher
 from parallelgp.methods.gpce.partition import Box
 from parallelgp.methods.gpce.plan import Plan
-from parallelgp.methods.gpce.tidying import readable
 from parallelgp.methods.problem import Problem
+from parallelgp.methods.tidying import readable
 from parallelgp.model.forms.firing import Bound, Cell, Detector, Firing, Override, firing_model
 from parallelgp.model.front import Member
 from parallelgp.model.model import Score

@@ -11,7 +11,6 @@ from parallelgp.config import Settings
 from parallelgp.engine.method import Arrays, Stream, join, take
 from parallelgp.errors import SharedInputError
 from parallelgp.expression.nodes import Expression
-from parallelgp.expression.pruning import prune
 from parallelgp.kernel.subtrees import Alphabet
 from parallelgp.kernel.trees import LEAF
 from parallelgp.kernel.vocabulary import Vocabulary
@@ -40,6 +39,7 @@ from parallelgp.methods.multitree.selection import (
 )
 from parallelgp.methods.multitree.strictness import strict
 from parallelgp.methods.problem import Problem
+from parallelgp.methods.tidying import readable
 from parallelgp.model.forms.firing import Firing, firing_model
 from parallelgp.model.front import Member
 
@@ -249,7 +249,7 @@ class Multitree(Classic):
     def _outputs(self, forests: Forests) -> list[Expression]:
         finisher, features = self._finisher, self.problem.schema.features
         raw = (to_expression(tree, features, self.vocabulary) for each in forests for tree in each)
-        return [finisher.detector_output(prune(each, finisher.values_of)) for each in raw]
+        return [readable(each, finisher) for each in raw]
 
 
 def _genes(arrays: Arrays) -> Arrays:

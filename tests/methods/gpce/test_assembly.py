@@ -10,7 +10,7 @@ from parallelgp.kernel.subtrees import Alphabet, ramped_trees
 from parallelgp.kernel.trees import KINDS
 from parallelgp.methods.decoding import to_expression
 from parallelgp.methods.gpce.assembly import make_cell
-from parallelgp.methods.gpce.tidying import readable
+from parallelgp.methods.tidying import readable
 from parallelgp.model.forms.firing import Firing, Override, firing_model
 from tests.methods.gpce.trainers import trainer_for
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from parallelgp.expression.nodes import Call, Constant, Expression, call, size
 from parallelgp.expression.pruning import prune
-from parallelgp.expression.simplify import _tidy, times
+from parallelgp.expression.simplify import tidy, times
 from parallelgp.methods.finishing import Finisher
 
 
@@ -19,7 +19,7 @@ def readable(expression: Expression, finisher: Finisher) -> Expression:
     # Where none fires the outputs are compared, so they need a common scale.
     factor = 1 / float(np.median(-values[~fires]))
     simple = _as_sums(prune(expression, finisher.values_of))
-    simple = _tidy(_scaled(factor, simple) or simple, finisher.spreads)
+    simple = tidy(_scaled(factor, simple) or simple, finisher.spreads)
     # Reordering can turn an exact zero, which fires, into a tiny negative number.
     is_same = np.array_equal(finisher.values(simple) >= 0, fires) and finisher.is_finite(simple)
     return finisher.detector_output(
