@@ -89,6 +89,12 @@ def _sample(value: Any) -> int | str:
         raise ValueError(f"'all' or {error}") from None
 
 
+def _file(value: Any) -> str:
+    if not isinstance(value, str | Path) or not value:
+        raise ValueError("a file")
+    return str(Path(value).absolute())
+
+
 def _test(value: Any) -> float | str:
     number = _as_number(value)
     if number is None and isinstance(value, str | Path):
@@ -156,6 +162,9 @@ METHODS: dict[str, dict[str, Any]] = {
 class Settings:
     target: str | None = _setting(
         None, _column, "NAME|POSITION", "the label column, counted from 1 (default: the last)"
+    )
+    labels: str | None = _setting(
+        None, _file, "FILE", "if DATA is a GeoTIFF scene: a raster of classes on the same grid"
     )
     test: float | str = _setting(
         0.25,

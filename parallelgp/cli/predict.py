@@ -1,9 +1,10 @@
-"""Label the rows of a table with a model, as CSV."""
+"""Label the rows of a table with a model, as CSV, or the pixels of a scene, as a GeoTIFF."""
 
 from __future__ import annotations
 
 import argparse
 import io
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from parallelgp.cli.destination import add_model_and_out, check_destination, deliver
+from parallelgp.config import parse_settings
+from parallelgp.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
     from parallelgp.model.model import Model
 
 CHUNK_CELLS = 1 << 20
+MAP_THREADS = 4  # by default; they share Python's lock, and each holds a window
+STALE_SIDECARS = ".aux.xml", ".ovr", ".msk"  # a viewer would show these in place of the new map
 # Leading apostrophes are looked through, so that a guarded label cannot equal another label.
 FORMULA_START = re.compile(r"['\s]*[=+\-@]")
 NUMBER_OR_SIGNS = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]+")
@@ -27,23 +32,42 @@ NUMBER_OR_SIGNS = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]+")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_and_out(parser)
-    parser.add_argument("data", metavar="DATA", type=Path, help="a table with the model's columns")
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        type=Path,
+        help="a table with the model's columns, or a GeoTIFF scene",
+    )
     parser.add_argument(
         "--id",
         metavar="NAMES",
         default="",
         help="columns to copy to the output, by name or position",
     )
+    parser.add_argument(
+        "--bands",
+        metavar="NAMES",
+        help="for a scene: the band for each of the model's columns, by description or position",
+    )
+    parser.add_argument(
+        "--threads",
+        metavar="N",
+        help=f"for a scene: cores to use (default: all, up to {MAP_THREADS})",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from parallelgp.data.inputs import note_near_misses
-    from parallelgp.data.sources import file_of, open_source, read_in_blocks
+    from parallelgp.data.sources import file_of, is_tiff, open_source, read_in_blocks
     from parallelgp.data.spelling import AS_WRITTEN
     from parallelgp.model.storage import load_model, model_file
 
     model = load_model(arguments.model)
     check_destination(arguments.out, model_file(arguments.model), file_of(arguments.data))
+    if is_tiff(arguments.data):
+        return _draw_map(model, arguments)
+    if arguments.bands or arguments.threads:
+        raise InputError(f"--bands and --threads are for a GeoTIFF, which {arguments.data} is not")
     source = open_source(arguments.data, model.columns)
     ids = _id_columns(source.names, arguments.id)
 
@@ -63,6 +87,42 @@ def run(arguments: argparse.Namespace) -> int:
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
     deliver(arguments.out, _csv_chunks(model, ids, chain([first], blocks)))
+    return 0
+
+
+def _draw_map(model: Model, arguments: argparse.Namespace) -> int:
+    from parallelgp.data.raster.opening import sidecars
+    from parallelgp.data.raster.scene import open_scene
+    from parallelgp.maps.bands import match_bands
+    from parallelgp.maps.drawing import Drawing
+    from parallelgp.parallel.environment import launched_as
+
+    out, inputs = arguments.out, [arguments.data, *sidecars(arguments.data).values()]
+    if out is None or out.suffix.lower() == ".csv":
+        raise InputError("a scene's map is a GeoTIFF; name it, as in --out map.tif")
+    if arguments.id:
+        raise InputError("--id is for a table; a map's pixels keep their places")
+    check_destination(out, *inputs)
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    threads = parse_settings({"threads": arguments.threads}).get("threads", min(cores, MAP_THREADS))
+    if launched_as()[0] != 0:  # one process does it all
+        return 0
+    stale = [out.with_name(out.name + ending) for ending in STALE_SIDECARS if out.is_file()]
+    with open_scene(arguments.data) as scene:
+        bands, notes = match_bands(model, scene, arguments.bands)
+        for note in *scene.notes, *notes:
+            print(f"note: {note}", file=sys.stderr)
+        drawing = Drawing(model, scene, bands, threads)
+        deliver(out, drawing.geotiff())
+    for file in stale:
+        if file.is_file() and not any(map(file.samefile, inputs)):
+            file.unlink()
+    if drawing.n_filled:
+        print(
+            f"note: {drawing.n_filled:,} pixels lack some of the model's bands,"
+            " and are classified with its fill-ins",
+            file=sys.stderr,
+        )
     return 0
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from parallelgp.data.recased import recased
 from parallelgp.data.table import Source, row_blocks
+from parallelgp.errors import InputError
 
 Block = TypeVar("Block")
 
@@ -26,6 +27,7 @@ TEXT_FORMATS = {
     "delimited.source": "",
 }
 _SIGNATURE_BYTES = 8192
+_TIFF_STARTS = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 
 
 def open_source(path: Path, expected: Sequence[str] = ()) -> Source:
@@ -36,6 +38,10 @@ def open_source(path: Path, expected: Sequence[str] = ()) -> Source:
 def _open(path: Path, expected: Sequence[str]) -> Source:
     file = file_of(path)
     start = _first_bytes(file)
+    if start.startswith(_TIFF_STARTS):
+        raise InputError(
+            f"{file} is a scene, not a table: train on it with --labels, or map it with predict"
+        )
     for module, signature in BINARY_FORMATS.items():
         if re.match(signature, start, re.DOTALL):
             part = "/".join(Path(path).relative_to(file).parts)
@@ -47,6 +53,10 @@ def _open(path: Path, expected: Sequence[str]) -> Source:
     text = opening(lines)
     module = next(name for name, signature in TEXT_FORMATS.items() if re.match(signature, text))
     return import_module(f"{__package__}.{module}").parse(Path(path), lines, expected)
+
+
+def is_tiff(path: Path) -> bool:
+    return _first_bytes(path).startswith(_TIFF_STARTS)
 
 
 def file_of(path: Path) -> Path:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,11 +17,14 @@ from parallelgp.data.groups import Keys, doubtful_names, group_keys
 from parallelgp.data.labels import Label, Labels, encode_labels, find_target, match_labels
 from parallelgp.data.names import list_briefly
 from parallelgp.data.screening import subject_column
-from parallelgp.data.sources import open_source
+from parallelgp.data.sources import is_tiff, open_source
 from parallelgp.data.stored.source import StoredSource
 from parallelgp.data.table import Reader, Source, Table, Text
 from parallelgp.data.values import as_array, to_text
 from parallelgp.errors import InputError
+
+if TYPE_CHECKING:
+    from parallelgp.data.raster.labelled import LabelledPixels
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,8 @@ class Examples:
 
 
 def read_examples(path: Path, settings: Settings) -> Examples:
-    source = open_source(path)
+    pixels = _labelled_pixels(path, settings) if settings.labels else None
+    source = pixels or open_source(path)
     if isinstance(settings.test, str) and os.path.realpath(settings.test) == os.path.realpath(path):
         raise InputError(f"--test {path} is the training data; give another file, or a fraction")
     if settings.target is None and isinstance(source, StoredSource) and not source.is_ordered:
@@ -119,6 +123,8 @@ def read_examples(path: Path, settings: Settings) -> Examples:
     if not others:
         raise InputError("--ignore leaves no column")
     target = others[-1] if settings.target is None else find_target(source.names, settings.target)
+    if pixels and target != pixels.names[-1]:
+        raise InputError(f"--labels gives the classes, so the band {target!r} cannot be the target")
 
     def column_of(role: str, given: str | None) -> str | None:
         name = None if given is None else find_target(source.names, given)
@@ -129,7 +135,8 @@ def read_examples(path: Path, settings: Settings) -> Examples:
     weights = column_of("weights", settings.sample_weight)
     groups = column_of("groups", settings.group)
     notes: tuple[str, ...] = ()
-    if groups is None and not isinstance(settings.test, str):
+    needs_groups = groups is None and not isinstance(settings.test, str)
+    if needs_groups and not pixels:
         taken = {target, weights, *settings.keep}
         if groups := subject_column(source, (name for name in source.names if name not in taken)):
             notes = (
@@ -140,4 +147,16 @@ def read_examples(path: Path, settings: Settings) -> Examples:
     if source.on_disk:
         return Examples(source, inputs, target, None, weights, groups, notes)
     labels = encode_labels(source.read([target], text=[target]).texts[target], target)
+    if needs_groups and pixels:
+        return Examples(source, inputs, target, labels, weights, *pixels.fields())
     return Examples(source, inputs, target, labels, weights, groups, notes)
+
+
+def _labelled_pixels(path: Path, settings: Settings) -> LabelledPixels:
+    from parallelgp.data.raster.labelled import read_labelled
+
+    if path.is_file() and not is_tiff(path):
+        raise InputError(f"--labels is for a GeoTIFF scene, which {path} is not; see --target")
+    if isinstance(settings.test, str) and is_tiff(Path(settings.test)):
+        raise InputError("--test must be a fraction or a table of pixels, not a raster")
+    return read_labelled(path, Path(str(settings.labels)))

@@ -1,0 +1,1 @@
+"""GeoTIFF scenes, and their labelled pixels as a table. Only `opening` imports rasterio."""

@@ -1,0 +1,169 @@
+"""The pixels of a scene that a label raster gives a class, as a table."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallelgp.data.limits import MAX_CLASSES
+from parallelgp.data.names import distinct_names, list_briefly
+from parallelgp.data.raster.fields import cut_dominant_fields, find_fields
+from parallelgp.data.raster.scene import CLASS_TAG, Scene, as_numbers, open_scene
+from parallelgp.data.table import Column, Table, Text
+from parallelgp.data.values import to_text
+from parallelgp.errors import InputError
+
+GRID_TOLERANCE = 0.01  # pixels, at any corner
+
+
+@dataclass(frozen=True)
+class LabelledPixels:
+    """A source with a row for each, in reading order. The bands come first, then the label."""
+
+    table: Table
+    places: NDArray[np.int64]
+    width: int
+    notes: tuple[str, ...]
+    on_disk = False
+
+    @property
+    def names(self) -> Sequence[str]:
+        return tuple(self.table.columns)
+
+    @property
+    def n_rows(self) -> int:
+        return self.table.n_rows
+
+    def read(
+        self,
+        names: Sequence[str],
+        rows: slice = slice(None),
+        *,
+        text: Collection[str] = (),
+        numeric: Collection[str] = (),
+    ) -> Table:
+        table = Table({name: self.table.columns[name] for name in names}, self.n_rows).take(rows)
+        for name, column in table.columns.items():
+            if name in text and not isinstance(column, Text):
+                table.columns[name] = to_text(column, name)
+        return table
+
+    def fields(self) -> tuple[NDArray[np.int64], tuple[str, ...]]:
+        """A group for each pixel, and notes that say what the groups are."""
+        labels = self.table.texts[self.names[-1]]
+        fields = find_fields(self.places, labels.codes, self.width)
+        groups, cut = cut_dominant_fields(fields, self.places, labels.codes, self.width)
+        notes = [
+            f"the pixels form {fields.max() + 1:,} fields (connected regions of one label),"
+            " which are the groups that are held out whole"
+        ]
+        if cut:
+            notes.append(
+                f"one field is most of its class for {list_briefly([labels.categories[c] for c in cut])},"
+                " so it is cut into blocks instead; their scores may flatter"
+            )
+        return groups, tuple(notes)
+
+
+def read_labelled(scene_path: Path, labels_path: Path) -> LabelledPixels:
+    with open_scene(scene_path) as scene, open_scene(labels_path) as labels:
+        _check_grids(scene, labels)
+        unlabelled, notes = _judge_zero(labels)
+        places, marks, numbers, n_blank = _gather(scene, labels, unlabelled)
+        column = _named(to_text(marks, "labels"), labels.dataset.tags() | labels.dataset.tags(1))
+    if n_blank:
+        notes.append(f"skipped {n_blank:,} labelled pixels where the scene has no data")
+    columns: list[Column] = [*numbers, column]
+    names = distinct_names([*scene.bands, "class"])
+    return LabelledPixels(
+        Table(dict(zip(names, columns, strict=True)), len(places)),
+        places,
+        scene.dataset.width,
+        (f"read as GeoTIFF, at the pixels that {labels_path.name} labels", *scene.notes, *notes),
+    )
+
+
+def _check_grids(scene: Scene, labels: Scene) -> None:
+    if len(labels.bands) != 1:
+        raise InputError(f"{labels.path} has {len(labels.bands)} bands; a label raster has one")
+    if difference := _grid_difference(scene.dataset, labels.dataset):
+        raise InputError(
+            f"{labels.path} is not on the grid of {scene.path}: {difference};"
+            " resample it to the scene, by nearest neighbour"
+        )
+
+
+def _grid_difference(scene: Any, labels: Any) -> str | None:
+    """Labels without any georeferencing, as from a paint program, need only have the size."""
+    if labels.shape != scene.shape:
+        return f"it is {labels.width} x {labels.height} pixels, not {scene.width} x {scene.height}"
+    points = [[(p.row, p.col, p.x, p.y) for p in each.gcps[0]] for each in (scene, labels)]
+    if labels.transform.is_identity and not points[1]:
+        return None
+    if points[0] != points[1]:
+        return "its ground control points differ"
+    ours, theirs = (each.crs or each.gcps[1] for each in (scene, labels))
+    if ours and theirs and ours != theirs:
+        return f"its CRS is {theirs.to_string()[:60]}, not {ours.to_string()[:60]}"
+    corners = np.array([[0, scene.width] * 2, [0, 0, scene.height, scene.height], [1] * 4])
+    ours, theirs = (np.reshape(each.transform, (3, 3)) for each in (scene, labels))
+    pixel = np.hypot(*ours[:2, :2]).min()
+    if not np.hypot(*((ours - theirs) @ corners)[:2]).max() <= GRID_TOLERANCE * pixel:
+        return f"its transform is {labels.transform[:6]}, not {scene.transform[:6]}"
+    return None
+
+
+def _judge_zero(labels: Scene) -> tuple[bool, list[str]]:
+    """Whether 0 means no label, as where polygons were burnt in without declaring no-data."""
+    counts, dataset = Counter[float](), labels.dataset
+    for window in labels.windows():
+        values, missing = labels.read(list(labels.bands.values()), window)
+        distinct, sizes = np.unique(values[~missing], return_counts=True)
+        counts.update(dict(zip(distinct.tolist(), sizes.tolist(), strict=True)))
+        if len(counts) > MAX_CLASSES + 1:
+            raise InputError(
+                f"{labels.path} has over {MAX_CLASSES:,} values, so they are not classes"
+            )
+    if (
+        dataset.nodata is not None
+        or counts.total() < dataset.height * dataset.width
+        or not counts[0]
+    ):
+        return False, []
+    is_background = len(counts) > 2 and 2 * counts[0] > counts.total()
+    meaning = "unlabelled, as it fills most of it" if is_background else "a class"
+    return is_background, [f"{labels.path.name} declares no no-data value; 0 is read as {meaning}"]
+
+
+def _gather(
+    scene: Scene, labels: Scene, skip_zero: bool
+) -> tuple[NDArray[np.int64], NDArray[Any], NDArray[np.floating[Any]], int]:
+    """The pixels' places, labels and bands, and the number of those that have no data."""
+    parts, n_blank = [], 0
+    for window in scene.windows():
+        (marks,), (unmarked,) = labels.read(list(labels.bands.values()), window)
+        chosen = np.flatnonzero(~unmarked & (marks != 0) if skip_zero else ~unmarked)
+        if not len(chosen):
+            continue
+        values, missing = scene.read(list(scene.bands.values()), window)
+        blank = missing[:, chosen].all(axis=0)
+        chosen, n_blank = chosen[~blank], n_blank + int(blank.sum())
+        (top, _), (left, right) = window
+        rows, columns = np.divmod(chosen, right - left)
+        places = (top + rows) * scene.dataset.width + left + columns
+        parts.append((places, marks[chosen], as_numbers(values[:, chosen], missing[:, chosen])))
+    if not any(len(part[0]) for part in parts):
+        raise InputError(f"{labels.path} labels no pixel at which {scene.path} has data")
+    places, marks, numbers = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+    parts.clear()
+    order = places.argsort(kind="stable")  # so that the file's tiling cannot change the model
+    return places[order], marks[order], numbers.take(order, axis=1), n_blank
+
+
+def _named(values: Text, tags: dict[str, str]) -> Text:
+    names = [tags.get(CLASS_TAG.format(value), "").strip() or value for value in values.categories]
+    return Text.from_values(names, values.codes)

@@ -1,0 +1,1 @@
+"""Classifying a scene, pixel by pixel, into a GeoTIFF map."""
