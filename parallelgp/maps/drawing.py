@@ -86,5 +86,5 @@ class Drawing:
                 numbers = numbers.compress(present, axis=1)
             table = Table(dict(zip(self._bands, numbers, strict=False)), numbers.shape[1])
             pixels[part][present] = self.legend.values[self._classifier.class_indices(table)]
-            n_filled += np.count_nonzero(present & missing[:, part].any(axis=0))
-        return pixels, int(n_filled) if self._bands else 0
+            n_filled += int(np.count_nonzero(present & missing[:, part].any(axis=0)))
+        return pixels, n_filled if self._bands else 0

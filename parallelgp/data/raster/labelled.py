@@ -62,8 +62,9 @@ class LabelledPixels:
             " which are the groups that are held out whole"
         ]
         if cut:
+            classes = list_briefly([labels.categories[code] for code in cut])
             notes.append(
-                f"one field is most of its class for {list_briefly([labels.categories[c] for c in cut])},"
+                f"one field is most of its class for {classes},"
                 " so it is cut into blocks instead; their scores may flatter"
             )
         return groups, tuple(notes)

@@ -50,7 +50,7 @@ class Scene:
 
     def _is_alpha(self, band: int) -> bool:
         """GDAL marks the last of any four byte bands as alpha, though it is often infrared."""
-        shape = [min(side, ALPHA_SAMPLE_SIDE) for side in self.dataset.shape]
+        shape = tuple(min(side, ALPHA_SAMPLE_SIDE) for side in self.dataset.shape)
         with explained(self.path):
             sample = self.dataset.read(band, out_shape=shape)
         visible = sample[sample > 0]
