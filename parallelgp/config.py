@@ -14,7 +14,7 @@ from parallelgp.errors import InputError, suggestion
 Parser = Callable[[Any], Any]  # takes text or a value; a ValueError says what was expected
 
 
-def _whole(low: int, high: int) -> Parser:
+def whole_number(low: int, high: int) -> Parser:
     def parse(value: Any) -> int:
         if isinstance(value, str) and value.strip().isdecimal():
             value = int(value)
@@ -84,7 +84,7 @@ def _column(value: Any) -> str:
 
 def _sample(value: Any) -> int | str:
     try:
-        return "all" if value == "all" else _whole(16, 2**30)(value)
+        return "all" if value == "all" else whole_number(16, 2**30)(value)
     except ValueError as error:
         raise ValueError(f"'all' or {error}") from None
 
@@ -191,20 +191,23 @@ class Settings:
         None, _column, "NAME|POSITION", "a column, such as the patient, whose rows stay together"
     )
     method: str = _setting("terms", _one_of(*METHODS), "|".join(METHODS), "what is evolved")
-    seed: int = _setting(0, _whole(0, 2**63 - 1), "N", "decides the split and the search")
+    seed: int = _setting(0, whole_number(0, 2**63 - 1), "N", "decides the split and the search")
     islands: int | None = _setting(
-        None, _whole(1, 2**16), "N", "subpopulations (default: one per rank)"
+        None, whole_number(1, 2**16), "N", "subpopulations (default: one per rank)"
     )
-    population: int = _setting(200, _whole(8, 10**6), "N", "individuals per island")
+    population: int = _setting(200, whole_number(8, 10**6), "N", "individuals per island")
     topology: str = _setting("ring", _one_of("ring", "grid"), "ring|grid", "how islands are joined")
     migration_interval: int = _setting(
-        2, _whole(1, 10**9), "N", "generations from one migration to the next"
+        2, whole_number(1, 10**9), "N", "generations from one migration to the next"
     )
     migrants: int = _setting(
-        4, _whole(0, 10**6), "N", "elites that an island sends to the next; 0 turns migration off"
+        4,
+        whole_number(0, 10**6),
+        "N",
+        "elites that an island sends to the next; 0 turns migration off",
     )
     generations: int | None = _setting(
-        None, _whole(1, 10**9), "N", "run exactly N (default: until the method converges)"
+        None, whole_number(1, 10**9), "N", "run exactly N (default: until the method converges)"
     )
     sample: int | str | None = _setting(
         None,
@@ -214,10 +217,17 @@ class Settings:
         only="terms",
     )
     max_size: int | None = _setting(
-        None, _whole(1, 10**9), "N", "the largest size that the model may have (default: no limit)"
+        None,
+        whole_number(1, 10**9),
+        "N",
+        "the largest size that the model may have (default: no limit)",
     )
     max_nodes: int = _setting(
-        15, _whole(1, 150), "N", "the most nodes in one tree", only="terms gpce multitree helpr"
+        15,
+        whole_number(1, 150),
+        "N",
+        "the most nodes in one tree",
+        only="terms gpce multitree helpr",
     )
     primitives: tuple[str, ...] = _setting(
         ("add", "abs", "tanh", "mul", "min", "max", "hypot"),
@@ -259,7 +269,7 @@ class Settings:
     )
     partition_depth: int = _setting(
         0,
-        _whole(0, 6),
+        whole_number(0, 6),
         "DEPTH",
         "the most cuts on the way to a cell with its own classifier",
         only="gpce",
@@ -268,7 +278,7 @@ class Settings:
         False, _switch, "", "select columns while the trees evolve", only="multitree"
     )
     rules: int = _setting(
-        10, _whole(1, 100), "N", "rules for each class at the start", only="fuzzy"
+        10, whole_number(1, 100), "N", "rules for each class at the start", only="fuzzy"
     )
     prototypes: str = _setting(
         "random",
@@ -279,17 +289,23 @@ class Settings:
     )
     shards: int | None = _setting(
         None,
-        _whole(1, 2**20),
+        whole_number(1, 2**20),
         "N",
         "ranks in each group that splits the rows (default: from the data's size and the nodes)",
         launch=True,
     )
-    threads: int = _setting(1, _whole(1, 2**10), "N", "cores that each rank uses", launch=True)
+    threads: int = _setting(
+        1, whole_number(1, 2**10), "N", "cores that each rank uses", launch=True
+    )
     time_limit: float | None = _setting(
         None, _amount, "SECONDS", "stop after this long, with the best model so far", launch=True
     )
     stop_after: int | None = _setting(
-        None, _whole(0, 10**9), "N", "stop at generation N, as a time limit would", launch=True
+        None,
+        whole_number(0, 10**9),
+        "N",
+        "stop at generation N, as a time limit would",
+        launch=True,
     )
     checkpoint_every: float | None = _setting(
         None,

@@ -71,7 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
         settings = replace(settings_for(given_settings(arguments)), test=0.0)
         plan = Plan(arguments.folds, arguments.repeats, arguments.positive, arguments.baselines)
         if world.is_root:
-            check_destination(arguments.out, *filter(None, (file_of(data), arguments.config)))
+            inputs = file_of(data), arguments.config, settings.labels
+            check_destination(arguments.out, *map(Path, filter(None, inputs)))
     report = _progress(world.size) if world.is_root else lambda done, total: None
     result = cross_validate(lambda: read_examples(data, settings), settings, plan, world, report)
     if result:

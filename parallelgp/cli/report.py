@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, text in {
         "--out": f"where to write (default: {REPORT_FILE} in the run's folder)",
         "--data": "the run's table, if it has moved",
+        "--labels": "the run's label raster, if it has moved",
         "--test": "the run's test file, if it has moved, or another in its place",
     }.items():
         parser.add_argument(name, metavar="FILE", type=Path, help=text)
@@ -30,9 +31,11 @@ def run(arguments: argparse.Namespace) -> int:
     if folder.name == MODEL_FILE and not folder.is_dir():  # as `predict` and `export` take it
         folder = folder.parent
     stored = read_run(folder)
-    origin = find_origin(stored, arguments.data, arguments.test)
+    origin = find_origin(stored, arguments.data, arguments.test, arguments.labels)
     out = arguments.out or folder / REPORT_FILE
-    tables = [file_of(path) for path in (origin.data, origin.test) if path]
+    tables = [
+        file_of(Path(path)) for path in (origin.data, origin.test, origin.settings.labels) if path
+    ]
     own_files = [*(folder / name for name in RUN_FILES), *folder.glob(f"{FRONT_FOLDER}/*.json")]
     check_destination(out, *tables, *own_files)
 

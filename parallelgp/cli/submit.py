@@ -59,7 +59,7 @@ def _job_options(arguments: argparse.Namespace) -> list[str]:
         raise InputError(f"--shards {given['shards']} does not divide --tasks {tasks}")
     if arguments.seeds and "seed" in given:
         raise InputError("--seeds gives each run its own seed; leave out --seed")
-    for file in arguments.data, given.get("test"):
+    for file in arguments.data, given.get("test"), given.get("labels"):
         if isinstance(file, str | Path) and not os.path.lexists(file):
             raise InputError(f"{file} does not exist")
     options = {

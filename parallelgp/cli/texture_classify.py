@@ -22,7 +22,10 @@ ABOUT_COLUMNS = ("target", "ignore", "keep", "sample_weight", "group")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_images(parser)
     parser.add_argument(
-        "--out", metavar="DIR", type=train._folder, help="the run's folder (default: under runs/)"
+        "--out",
+        metavar="DIR",
+        type=train.folder_name,
+        help="the run's folder (default: under runs/)",
     )
     parser.add_argument("--resume", action="store_true", help="go on from DIR's checkpoint")
     test = "the share of the regions that is held out (default: 0.25); 0 for none"
@@ -32,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """The table goes into the run's folder, and the rest is `train`."""
     claim, folder = Claim(), None
-    with closing(claim), signals.exit_on_signal(lambda: train._give_up_starting(claim)):
+    with closing(claim), signals.exit_on_signal(lambda: train.give_up_starting(claim)):
         from parallelgp.parallel.launcher import join_world
         from parallelgp.textures.table import PLACE, REGION
 

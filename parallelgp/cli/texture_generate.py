@@ -33,7 +33,7 @@ LOG_SECONDS = 2.0
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--like", metavar="IMAGE", type=Path, help="match this image's features, with no grader")
-    add("--out", metavar="DIR", type=train._folder, help="the folder (default: under runs/)")
+    add("--out", metavar="DIR", type=train.folder_name, help="the folder (default: under runs/)")
     add("--resume", action="store_true", help="go on with the run in DIR, or save it again")
     add(
         "--size",
@@ -74,7 +74,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _match(arguments: argparse.Namespace, given: dict[str, Any], claim: Claim) -> None:
     if arguments.port:
         raise InputError("--port is for the grading page, which --like does without")
-    with signals.exit_on_signal(lambda: train._give_up_starting(claim)):
+    with signals.exit_on_signal(lambda: train.give_up_starting(claim)):
         from parallelgp.parallel.launcher import join_world
         from parallelgp.textures.likeness import LikenessRun
 
@@ -110,7 +110,7 @@ def _grade(arguments: argparse.Namespace, given: dict[str, Any], claim: Claim) -
         raise InputError("grading needs only one process: leave out mpirun, or give --like")
     if needless := given.keys() & FOR_LIKE:
         raise InputError(f"{flag(min(needless))} is for --like")
-    with signals.exit_on_signal(lambda: train._give_up_starting(claim)):
+    with signals.exit_on_signal(lambda: train.give_up_starting(claim)):
         from parallelgp.textures.grading import GradedRun
         from parallelgp.textures.server import Server
 

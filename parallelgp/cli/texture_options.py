@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from parallelgp.cli.wording import counted
-from parallelgp.config import _whole
+from parallelgp.config import whole_number
 from parallelgp.textures import LARGEST_PATCH, PATCH, SMALLEST_PATCH
 
 
 def whole(low: int, high: int) -> Callable[[str], int]:
     def parse(word: str) -> int:
         try:
-            return int(_whole(low, high)(word))
+            return int(whole_number(low, high)(word))
         except ValueError as error:
             raise argparse.ArgumentTypeError(f"must be {error}, not {word!r}") from None
 

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out",
         metavar="DIR",
-        type=_folder,
+        type=folder_name,
         help="the run's folder (default: a new one under runs/)",
     )
     parser.add_argument(
@@ -56,7 +56,7 @@ def add_settings(
                 parser.add_argument(flag(name), action="store_const", const=True, help=text)
 
 
-def _folder(word: str) -> Path:
+def folder_name(word: str) -> Path:
     if not word:  # an unset shell variable, which Path would take for the working folder
         raise argparse.ArgumentTypeError("the folder's name is empty")
     return Path(word)
@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
     started, claim = time.monotonic(), Claim()
     with closing(claim):
         # The slow imports are inside: an unhandled signal would kill the rank.
-        with signals.exit_on_signal(lambda: _give_up_starting(claim)):
+        with signals.exit_on_signal(lambda: give_up_starting(claim)):
             from parallelgp.engine.stopping import Ending
             from parallelgp.parallel.launcher import join_world
             from parallelgp.training.job import Job
@@ -94,7 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
     return SIGNALLED if ending is Ending.SIGNAL else DONE
 
 
-def _give_up_starting(claim: Claim) -> None:
+def give_up_starting(claim: Claim) -> None:
     claim.close()
     if launched_as()[0] == 0:
         print("Stopped by a signal before the search began. Nothing is lost.", flush=True)

@@ -66,10 +66,14 @@ class Rows:
     are_grouped: bool
 
 
-def find_origin(run: Run, data: Path | None, test: Path | None) -> Origin:
+def find_origin(
+    run: Run, data: Path | None, test: Path | None, labels: Path | None = None
+) -> Origin:
     settings = Settings(**parse_settings(run.checkpoint.settings))
     if test and settings.test != 0 and not isinstance(settings.test, str):
         raise InputError("--test is for a run with a test file or none; this one held out its own")
+    if labels:
+        settings = replace(settings, labels=str(labels.absolute()))
     if test:
         settings = replace(settings, test=str(test.absolute()))
     origin = Origin(data or Path(run.checkpoint.data or EXAMPLE), settings, test is not None)

@@ -49,9 +49,9 @@ def find_checkpoint(folder: Path | None, resume: bool) -> Checkpoint | None:
 def resumed_settings(given: dict[str, Any], checkpoint: Checkpoint) -> dict[str, Any]:
     stored = parse_settings(checkpoint.settings)
     for name, value in given.items():
-        # The fingerprint covers the target, however it is named. No test file decides a model.
-        another_test_file = name == "test" and type(value) is type(stored[name]) is str
-        if is_launch_setting(name) or name == "target" or another_test_file:
+        # The fingerprint covers the labels, however they are named. No test file decides a model.
+        another_file = name in ("test", "labels") and type(value) is type(stored[name]) is str
+        if is_launch_setting(name) or name == "target" or another_file:
             continue
         is_reordered = name in ("ignore", "keep") and set(value) == set(stored.get(name, ()))
         if value != stored.get(name) and not is_reordered:

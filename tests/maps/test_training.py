@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,10 @@ def test_a_scene_trains_resumes_and_validates_with_whole_fields_held_out(pair):
     assert np.array_equal(read_band("map.tif"), TRUTH)
 
     train(*pair, *QUICK, "--stop-after", 5, "--out", "parts")
-    train("--resume", "--out", "parts")
+    moved = shutil.copy(pair[-1], "moved.tif")
+    train("--resume", "--out", "parts", "--labels", moved)
+    for words in ("cv", pair[0]), ("report", "parts"):
+        assert_refused(command(*words, "--labels", moved, "--out", moved), "moved.tif")
     assert model_of("parts") == model_of("whole")
     assert command("report", "parts").returncode == 0
     crossed = command("cv", *pair, *QUICK, "--folds", 2, "--repeats", 1, "--baselines", "none")
