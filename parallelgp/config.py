@@ -151,7 +151,7 @@ _ARITHMETIC = ("add", "sub", "mul", "div")
 # Each method, with the defaults that differ from those below.
 METHODS: dict[str, dict[str, Any]] = {
     "terms": {},
-    "gpce": _CLASSIC | {"primitives": _ARITHMETIC, "max_nodes": 63},
+    "gpce": _CLASSIC | {"primitives": _ARITHMETIC, "max_nodes": 31},
     "multitree": _CLASSIC | {"primitives": _ARITHMETIC, "max_nodes": 63},
     "fuzzy": _CLASSIC,
     "helpr": _CLASSIC | {"primitives": _ARITHMETIC, "population": 50, "migrants": 2},
@@ -331,6 +331,9 @@ def settings_for(given: Mapping[str, Any], spell: Callable[[str], str] | None = 
         only = SETTINGS[name].metadata["only"]
         if only and method not in only and value != getattr(defaults, name):
             raise InputError(f"{(spell or flag)(name)} is for {' and '.join(only)}, not {method}")
+    if "migrants" in METHODS[method]:  # they keep their share of a population that is given
+        migrants = defaults.migrants * given.get("population", defaults.population)
+        defaults = replace(defaults, migrants=max(1, migrants // defaults.population))
     return replace(defaults, **given)
 
 

@@ -63,6 +63,7 @@ def test_the_reference_is_current():
 def test_a_method_has_its_own_defaults_and_settings():
     settings = settings_for({"method": "gpce", "migrants": 1, "partition_depth": 2})
     assert (settings.population, settings.migrants, settings.partition_depth) == (500, 1, 2)
+    assert settings_for({"method": "gpce", "population": 60}).migrants == 3
     assert settings_for(parse_settings(settings.deciding())) == settings
     with pytest.raises(InputError, match=r"^--partition-depth is for gpce, not terms$"):
         settings_for({"partition_depth": 2})

@@ -13,7 +13,9 @@ from parallelgp.report.run import Run
 
 def reproducing_command(run: Run, origin: Origin) -> list[str]:
     """Its phrases, each quoted for a POSIX shell."""
-    defaults = settings_for({"method": origin.settings.method})
+    method, population = origin.settings.method, origin.settings.population
+    migrants = settings_for({"method": method, "population": population}).migrants
+    defaults = settings_for({"method": method, "migrants": migrants})
     settings = {
         name: value
         for name, value in origin.settings.deciding().items()
