@@ -1,0 +1,1 @@
+"""Choosing which columns and rows matter, by genetic search on bit strings."""
