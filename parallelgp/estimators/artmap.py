@@ -1,0 +1,214 @@
+"""Fuzzy ARTMAP as a scikit-learn classifier."""
+
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from parallelgp.data.frames import as_source
+from parallelgp.data.screening import left_out
+from parallelgp.data.summary import summarise
+from parallelgp.data.table import Table
+from parallelgp.errors import InputError
+from parallelgp.selection.artmap import MAX_EPOCHS, Learning, Network
+from parallelgp.selection.boxes import Box, Cube
+
+_RANGES = {  # the type, the least and greatest value, and which of those are allowed
+    "voters": (Integral, 1, None, "left"),
+    "epochs": (Integral, 1, None, "left"),
+    "vigilance": (Real, 0, 1, "both"),
+    "alpha": (Real, 0, np.inf, "neither"),
+    "beta": (Real, 0, 1, "right"),
+    "epsilon": (Real, 0, 1, "both"),
+}
+
+
+class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
+    """Covers each class with boxes, which it learns a row at a time. `categories` shows them.
+
+    X may have text columns and missing cells.
+
+    Parameters
+    ----------
+    vigilance : from 0 to 1; more gives smaller boxes, and more of them
+    voters : networks that each learn the rows in a random order; a lone one keeps your order
+    epochs : the most passes over the rows, or "stable" for as many as change something, up to 50
+    alpha : above 0; more makes a row prefer small boxes to near ones
+    beta : the learning rate, up to 1, at which a box stretches all the way to a row
+    epsilon : how far a wrong match raises the vigilance past itself
+    bounds : (low, high), each a number or one for each numeric column; None follows the rows
+    random_state : decides the voters' orders
+
+    Attributes
+    ----------
+    networks_ : the voters, each with complement-coded `weights` and their class `codes`
+    n_categories_ : how many boxes each voter has
+    classes_, n_features_in_, feature_names_in_ : as everywhere in scikit-learn
+    notes_ : the columns that were left out, and why
+    """
+
+    def __init__(
+        self,
+        vigilance: float = Learning.vigilance,
+        *,
+        voters: int = 5,
+        epochs: int | str = Learning.epochs,
+        alpha: float = Learning.alpha,
+        beta: float = Learning.beta,
+        epsilon: float = Learning.epsilon,
+        bounds: tuple[ArrayLike, ArrayLike] | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.vigilance, self.voters, self.epochs = vigilance, voters, epochs
+        self.alpha, self.beta, self.epsilon = alpha, beta, epsilon
+        self.bounds, self.random_state = bounds, random_state
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        self.__dict__.pop("networks_", None)
+        return self._learn(X, y, None, self._learning())
+
+    def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """One more pass, over these rows. They may bring new classes, values and ranges."""
+        return self._learn(X, y, classes, replace(self._learning(), epochs=1))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        winners = self.predict_proba(X).argmax(axis=1)
+        labels: NDArray[Any] = self.classes_[winners]
+        return labels
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Each class's share of the votes."""
+        check_is_fitted(self)
+        table = self._read(X)
+        rows = self._cube.place(table)
+        votes = np.zeros((len(rows), len(self.classes_)))
+        for network in self.networks_:
+            votes[np.arange(len(rows)), network.predict(rows, self.alpha)] += 1
+        return votes / len(self.networks_)
+
+    def categories(self, voter: int = 0) -> list[Box]:
+        """One voter's boxes, oldest first, in the names and units of X."""
+        check_is_fitted(self)
+        return list(self._cube.boxes(self.networks_[voter], self.classes_.tolist()))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "networks_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def _learning(self) -> Learning:
+        given = vars(self) | ({"epochs": MAX_EPOCHS} if self.epochs == "stable" else {})
+        for name, (kind, least, most, ends) in _RANGES.items():
+            check_scalar(
+                given[name], name, kind, min_val=least, max_val=most, include_boundaries=ends
+            )
+            if np.isnan(given[name]):
+                raise InputError(f"{name} must be a number")
+        return Learning(**{name: given[name] for name in _RANGES if name != "voters"})
+
+    def _learn(self, X: Any, y: ArrayLike, classes: ArrayLike | None, learning: Learning) -> Self:
+        """A batch that is refused leaves the networks as they were."""
+        if y is None:
+            raise InputError("Fuzzy ARTMAP requires y to be passed, but the target y is None")
+        labels, is_first = column_or_1d(y, warn=True), not self.__sklearn_is_fitted__()
+        table = self._begin(X) if is_first else self._read(X)
+        if not 0 < table.n_rows == len(labels):
+            raise InputError(f"X has {table.n_rows:,} rows and y has {len(labels):,} labels")
+        known = _classes(labels, classes, None if is_first else self.classes_)
+        cube = self._cube.including(table, widen=self.bounds is None)
+        if not cube.n_axes:
+            raise InputError("; ".join(["X has no column to learn from", *self.notes_]))
+        if is_first:
+            networks = [Network.empty(cube.n_axes)] * self.voters
+        else:
+            renumbered = known.searchsorted(self.classes_)
+            networks = [cube.adopt(network, self._cube) for network in self.networks_]
+            networks = [replace(each, codes=renumbered[each.codes]) for each in networks]
+        rows, codes = cube.place(table), known.searchsorted(labels)
+        for voter, network in enumerate(networks):
+            order = self._random.permutation(len(rows)) if len(networks) > 1 else slice(None)
+            networks[voter] = network.taught(rows[order], codes[order], learning)
+        self._cube, self.classes_, self.networks_ = cube, known, networks
+        self.n_categories_ = [len(network.codes) for network in networks]
+        return self
+
+    def _begin(self, X: Any) -> Table:
+        source = as_source(X)
+        if not source.names:
+            raise InputError(
+                f"X has 0 feature(s) (shape=({source.n_rows}, 0)) while a minimum of 1 is required."
+            )
+        validate_data(self, X, skip_check_array=True)
+        self._names, self.n_features_in_ = tuple(source.names), len(source.names)
+        table, reasons = source.read(self._names), dict[str, str]()
+        is_named = self._names != tuple(f"x{at}" for at in range(len(self._names)))
+        suspects = Table(table.columns if is_named else {**table.texts}, table.n_rows)
+        if suspects.columns:
+            reasons = left_out(summarise(suspects, np.arange(table.n_rows)), suspects)
+        self.notes_ = tuple(f"left out {name!r}, as {why}" for name, why in reasons.items())
+        table = Table({k: v for k, v in table.columns.items() if k not in reasons}, table.n_rows)
+        self._texts = tuple(table.texts)
+        self._cube: Cube = _first_cube(table.numeric_names, self.bounds)
+        self._random = np.random.default_rng(_seed(self.random_state))
+        return table
+
+    def _read(self, X: Any) -> Table:
+        """Named columns are matched by name, and others by position."""
+        shape = getattr(X, "shape", ())
+        if hasattr(X, "columns") and not hasattr(self, "feature_names_in_"):
+            X = X.to_numpy()
+        if not hasattr(X, "columns") and len(shape) == 2:
+            _check_width(self, shape[1])
+        numbers = self._cube.numbers
+        source = as_source(X, self._names)
+        return source.read([*numbers, *self._texts], text=self._texts, numeric=numbers)
+
+
+def _check_width(estimator: FuzzyARTMAPClassifier, width: int) -> None:
+    if width != (expected := estimator.n_features_in_):
+        name = type(estimator).__name__
+        raise InputError(
+            f"X has {width} features, but {name} is expecting {expected} features as input"
+        )
+
+
+def _classes(labels: NDArray[Any], declared: Any, earlier: NDArray[Any] | None) -> NDArray[Any]:
+    if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
+        raise InputError("y has missing labels, or labels that are not text among those that are")
+    present = np.unique(labels)
+    if labels.dtype.kind not in "iubU":  # the check is slow, and these kinds always pass
+        check_classification_targets(labels)
+    if declared is not None and len(strangers := np.setdiff1d(present, declared)):
+        raise InputError(f"y has the label {strangers.tolist()[0]!r}, which is not in classes")
+    others = [each for each in (declared, earlier) if each is not None]
+    known: NDArray[Any] = unique_labels(present, *others) if others else present
+    return known
+
+
+def _first_cube(numbers: tuple[str, ...], bounds: Any) -> Cube:
+    if bounds is None:
+        return Cube.between(numbers)
+    try:
+        low, high = bounds
+        cube = Cube.between(numbers, low, high)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"bounds must be (low, high), each one number or {len(numbers)}: one for each numeric column"
+        ) from None
+    if not (np.isfinite([cube.low, cube.high]).all() and (cube.low <= cube.high).all()):
+        raise InputError("bounds must be finite, with low no greater than high")
+    return cube
+
+
+def _seed(random_state: Any) -> Any:
+    is_seed = isinstance(random_state, Integral)
+    return random_state if is_seed else check_random_state(random_state).randint(2**31)

@@ -1,0 +1,61 @@
+"""Fuzzy ARTMAP against the C++ one in artlib: one network, one pass, the same rows and settings.
+
+artlib gets its rows already scaled and complement-coded, outside the clock.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from artlib.optimized.backends.cpp.FuzzyARTMAP import FuzzyARTMAP
+from benchmarking import Row, best_cpu_seconds, comparison, make_parser, show, synthetic_table
+from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import MinMaxScaler
+
+from parallelgp import FuzzyARTMAPClassifier
+from parallelgp.data.example import EXAMPLE
+
+TARGET = 2.0
+
+
+def cases() -> Iterator[tuple[str, Any, Any, float]]:
+    yield "wdbc", *load_breast_cancer(return_X_y=True), 0.0
+    for vigilance in (0.0, 0.75):
+        yield "digits", *load_digits(return_X_y=True), vigilance
+    cells = np.loadtxt(EXAMPLE, str, delimiter=",", skiprows=1)
+    classes = np.unique(cells[:, -1], return_inverse=True)[1]
+    for vigilance in (0.0, 0.9):
+        yield "landsat", cells[:, :-1].astype(float), classes, vigilance
+    x, y = synthetic_table(20_000, 10, 3)
+    yield "noisy", x.astype(float), y, 0.0
+
+
+def compare(name: str, x: Any, y: Any, vigilance: float) -> Iterator[Row]:
+    x, x_test, y, _ = train_test_split(x, y, test_size=0.3, stratify=y, random_state=0)
+    scaler = MinMaxScaler(clip=True).fit(x)
+    x, x_test = scaler.transform(x), scaler.transform(x_test)
+    coded, coded_test = np.hstack([x, 1 - x]), np.hstack([x_test, 1 - x_test])
+    ours = FuzzyARTMAPClassifier(vigilance, voters=1, bounds=(0, 1))
+    peer = FuzzyARTMAP(vigilance, ours.alpha, ours.beta)
+    jobs = {
+        "train": (x, lambda: ours.fit(x, y), lambda: peer.fit(coded, y, epsilon=ours.epsilon)),
+        "predict": (x_test, lambda: ours.predict(x_test), lambda: peer.predict(coded_test)),
+    }
+    for step, (rows, *both) in jobs.items():
+        our_speed, peer_speed = (len(rows) / best_cpu_seconds(job) for job in both)
+        yield comparison(
+            f"{step} {name}, vigilance {vigilance:g}",
+            len(rows),
+            our_speed,
+            peer_speed,
+            TARGET,
+            categories=ours.n_categories_[0],
+            peer_categories=len(peer.module_a.W),
+            agreement=float(np.mean(ours.predict(x_test) == peer.predict(coded_test))),
+        )
+
+
+if __name__ == "__main__":
+    as_json = make_parser(__doc__).parse_args().json
+    show([row for case in cases() for row in compare(*case)], "Rows per CPU second", as_json)
