@@ -1,5 +1,6 @@
 """Fuzzy ARTMAP as a scikit-learn classifier."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
@@ -7,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from parallelgp.data.frames import as_source
 from parallelgp.data.screening import left_out
@@ -17,15 +18,17 @@ from parallelgp.data.summary import summarise
 from parallelgp.data.table import Table
 from parallelgp.errors import InputError
 from parallelgp.selection.artmap import MAX_EPOCHS, Learning, Network
-from parallelgp.selection.boxes import Box, Cube
+from parallelgp.selection.boxes import Box, Cells, Cube
 
-_RANGES = {  # the type, the least and greatest value, and which of those are allowed
-    "voters": (Integral, 1, None, "left"),
-    "epochs": (Integral, 1, None, "left"),
-    "vigilance": (Real, 0, 1, "both"),
-    "alpha": (Real, 0, np.inf, "neither"),
-    "beta": (Real, 0, 1, "right"),
-    "epsilon": (Real, 0, 1, "both"),
+_COUNT = "a whole number, 1 or more", lambda n: isinstance(n, Integral) and n >= 1
+_SHARE = "a number from 0 to 1", lambda x: 0 <= x <= 1
+_ALLOWED: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "voters": _COUNT,
+    "epochs": (f"'stable' or {_COUNT[0]}", _COUNT[1]),
+    "vigilance": _SHARE,
+    "epsilon": _SHARE,
+    "alpha": ("a number above 0", lambda x: 0 < x < np.inf),
+    "beta": ("a number above 0, up to 1", lambda x: 0 < x <= 1),
 }
 
 
@@ -55,7 +58,7 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        vigilance: float = Learning.vigilance,
+        vigilance: float = 0.75,
         *,
         voters: int = 5,
         epochs: int | str = Learning.epochs,
@@ -84,9 +87,9 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the votes."""
-        check_is_fitted(self)
-        table = self._read(X)
-        rows = self._cube.place(table)
+        if not self.__sklearn_is_fitted__():  # on a small table, the check outlasts the work
+            check_is_fitted(self)
+        rows = self._cube.place(self._read(X))
         votes = np.zeros((len(rows), len(self.classes_)))
         for network in self.networks_:
             votes[np.arange(len(rows)), network.predict(rows, self.alpha)] += 1
@@ -102,29 +105,28 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
     def _learning(self) -> Learning:
         given = vars(self) | ({"epochs": MAX_EPOCHS} if self.epochs == "stable" else {})
-        for name, (kind, least, most, ends) in _RANGES.items():
-            check_scalar(
-                given[name], name, kind, min_val=least, max_val=most, include_boundaries=ends
-            )
-            if np.isnan(given[name]):
-                raise InputError(f"{name} must be a number")
-        return Learning(**{name: given[name] for name in _RANGES if name != "voters"})
+        for name, (wanted, allows) in _ALLOWED.items():
+            if not (isinstance(given[name], Real) and allows(given[name])):
+                raise InputError(f"{name} must be {wanted}, not {given[name]!r}")
+        return Learning(**{name: given[name] for name in _ALLOWED if name != "voters"})
 
     def _learn(self, X: Any, y: ArrayLike, classes: ArrayLike | None, learning: Learning) -> Self:
         """A batch that is refused leaves the networks as they were."""
         if y is None:
             raise InputError("Fuzzy ARTMAP requires y to be passed, but the target y is None")
-        labels, is_first = column_or_1d(y, warn=True), not self.__sklearn_is_fitted__()
-        table = self._begin(X) if is_first else self._read(X)
-        if not 0 < table.n_rows == len(labels):
-            raise InputError(f"X has {table.n_rows:,} rows and y has {len(labels):,} labels")
+        is_vector = isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype.kind != "c"
+        labels = np.asarray(y) if is_vector else column_or_1d(y, warn=True)
+        is_first = not self.__sklearn_is_fitted__()
+        cells = self._begin(X) if is_first else self._read(X)
+        if not 0 < (n_rows := len(cells.numbers)) == len(labels):
+            raise InputError(f"X has {n_rows:,} rows and y has {len(labels):,} labels")
         known = _classes(labels, classes, None if is_first else self.classes_)
-        cube = self._cube.including(table, widen=self.bounds is None)
+        cube = self._cube.including(cells, widen=self.bounds is None)
         if not cube.n_axes:
             raise InputError("; ".join(["X has no column to learn from", *self.notes_]))
         if is_first:
@@ -133,52 +135,71 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
             renumbered = known.searchsorted(self.classes_)
             networks = [cube.adopt(network, self._cube) for network in self.networks_]
             networks = [replace(each, codes=renumbered[each.codes]) for each in networks]
-        rows, codes = cube.place(table), known.searchsorted(labels)
+        rows, codes = cube.place(cells), known.searchsorted(labels)
         for voter, network in enumerate(networks):
-            order = self._random.permutation(len(rows)) if len(networks) > 1 else slice(None)
+            order: Any = self._random.permutation(n_rows) if len(networks) > 1 else slice(None)
             networks[voter] = network.taught(rows[order], codes[order], learning)
         self._cube, self.classes_, self.networks_ = cube, known, networks
         self.n_categories_ = [len(network.codes) for network in networks]
         return self
 
-    def _begin(self, X: Any) -> Table:
-        source = as_source(X)
-        if not source.names:
-            raise InputError(
-                f"X has 0 feature(s) (shape=({source.n_rows}, 0)) while a minimum of 1 is required."
-            )
-        validate_data(self, X, skip_check_array=True)
-        self._names, self.n_features_in_ = tuple(source.names), len(source.names)
-        table, reasons = source.read(self._names), dict[str, str]()
-        is_named = self._names != tuple(f"x{at}" for at in range(len(self._names)))
-        suspects = Table(table.columns if is_named else {**table.texts}, table.n_rows)
-        if suspects.columns:
-            reasons = left_out(summarise(suspects, np.arange(table.n_rows)), suspects)
+    def _begin(self, X: Any) -> Cells:
+        if _is_matrix(X) and X.size:
+            self._names = numbers = tuple(f"x{position}" for position in range(X.shape[1]))
+            cells, is_named, reasons = _cells_of(X), False, dict[str, str]()
+        else:
+            source = as_source(X)
+            self._names = tuple(source.names)
+            if not self._names:
+                raise InputError(
+                    f"X has 0 feature(s) (shape=({source.n_rows}, 0)) while a minimum of 1 is"
+                    " required."
+                )
+            is_named = self._names != tuple(f"x{at}" for at in range(len(self._names)))
+            is_named |= all(isinstance(name, str) for name in getattr(X, "columns", [0]))
+            table, reasons = _screened(source.read(self._names), is_named)
+            cells, numbers = Cells.of(table), table.numeric_names
+        self.__dict__.pop("feature_names_in_", None)
+        if is_named:
+            self.feature_names_in_ = np.array(self._names, object)
         self.notes_ = tuple(f"left out {name!r}, as {why}" for name, why in reasons.items())
-        table = Table({k: v for k, v in table.columns.items() if k not in reasons}, table.n_rows)
-        self._texts = tuple(table.texts)
-        self._cube: Cube = _first_cube(table.numeric_names, self.bounds)
-        self._random = np.random.default_rng(_seed(self.random_state))
-        return table
+        self.n_features_in_, self._texts = len(self._names), tuple(cells.texts)
+        self._cube: Cube = _first_cube(numbers, self.bounds)
+        if self.voters > 1:
+            self._random = np.random.default_rng(_seed(self.random_state))
+        return cells
 
-    def _read(self, X: Any) -> Table:
+    def _read(self, X: Any) -> Cells:
         """Named columns are matched by name, and others by position."""
-        shape = getattr(X, "shape", ())
+        numbers, shape = self._cube.numbers, getattr(X, "shape", ())
         if hasattr(X, "columns") and not hasattr(self, "feature_names_in_"):
             X = X.to_numpy()
-        if not hasattr(X, "columns") and len(shape) == 2:
-            _check_width(self, shape[1])
-        numbers = self._cube.numbers
-        source = as_source(X, self._names)
-        return source.read([*numbers, *self._texts], text=self._texts, numeric=numbers)
+        if not hasattr(X, "columns") and len(shape) == 2 and shape[1] != len(self._names):
+            raise InputError(
+                f"X has {shape[1]} features, but {type(self).__name__} is expecting"
+                f" {len(self._names)} features as input"
+            )
+        if _is_matrix(X) and len(numbers) == len(self._names):
+            return _cells_of(X)
+        source, texts = as_source(X, self._names), self._texts
+        return Cells.of(source.read([*numbers, *texts], text=texts, numeric=numbers))
 
 
-def _check_width(estimator: FuzzyARTMAPClassifier, width: int) -> None:
-    if width != (expected := estimator.n_features_in_):
-        name = type(estimator).__name__
-        raise InputError(
-            f"X has {width} features, but {name} is expecting {expected} features as input"
-        )
+def _is_matrix(X: Any) -> bool:
+    """Plain numbers, which need no reading column by column."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf"
+
+
+def _cells_of(matrix: NDArray[Any]) -> Cells:
+    return Cells(np.ascontiguousarray(matrix, np.float64), {})
+
+
+def _screened(table: Table, is_named: bool) -> tuple[Table, dict[str, str]]:
+    """Without ids and free text, and why each went. Numbers without names all stay."""
+    suspects = table if is_named else Table({**table.texts}, table.n_rows)
+    reasons = left_out(summarise(suspects, np.arange(table.n_rows)), suspects)
+    kept = {name: column for name, column in table.columns.items() if name not in reasons}
+    return Table(kept, table.n_rows), reasons
 
 
 def _classes(labels: NDArray[Any], declared: Any, earlier: NDArray[Any] | None) -> NDArray[Any]:

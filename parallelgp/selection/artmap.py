@@ -28,7 +28,7 @@ SLACK = 1e-12  # a match that equals the vigilance passes, however it was rounde
 
 Floats, Integers = NDArray[np.float64], NDArray[np.int64]
 _REAL, _WHOLE = types.float64, types.int64
-_GIVEN_ROWS, _GIVEN_REALS, _GIVEN_WHOLES = (
+GIVEN_ROWS, GIVEN_REALS, _GIVEN_WHOLES = (
     types.Array(kind, rank, "C", readonly=True)
     for kind, rank in [(_REAL, 2), (_REAL, 1), (_WHOLE, 1)]
 )
@@ -105,7 +105,7 @@ def train_and_predict(
 
 def _sizes(low: Floats, high: Floats) -> Floats:
     """Added from left to right, as in learning, so that pausing changes no bit."""
-    sizes: Floats = np.cumsum(high - low, axis=1)[:, -1]
+    sizes: Floats = (high - low).cumsum(axis=1)[:, -1]
     return sizes
 
 
@@ -277,7 +277,7 @@ def _stretch(box: Floats, row: Floats, beta: float) -> float:
 
 @compiled(
     types.UniTuple(_WHOLE, 3),
-    *(_GIVEN_ROWS, _GIVEN_WHOLES, _REAL[:, :, :, ::1], _REAL[::1], _WHOLE[::1], _WHOLE),
+    *(GIVEN_ROWS, _GIVEN_WHOLES, _REAL[:, :, :, ::1], _REAL[::1], _WHOLE[::1], _WHOLE),
     *(_REAL, _REAL, _REAL, _REAL, _REAL[:, ::1]),
 )
 def _learn(
@@ -323,10 +323,10 @@ def _learn(
 
 @compiled(
     types.void,
-    _GIVEN_ROWS,
-    _GIVEN_ROWS,
-    _GIVEN_ROWS,
-    _GIVEN_REALS,
+    GIVEN_ROWS,
+    GIVEN_ROWS,
+    GIVEN_ROWS,
+    GIVEN_REALS,
     _REAL,
     _REAL[:, ::1],
     _WHOLE[::1],

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
 
 from parallelgp.data.limits import CATEGORIES_PER_COLUMN
-from parallelgp.data.table import Table
-from parallelgp.selection.artmap import Floats, Network
+from parallelgp.data.table import Table, Text
+from parallelgp.kernel.compiler import compiled
+from parallelgp.selection.artmap import GIVEN_REALS, GIVEN_ROWS, Floats, Network
 
 DIGITS = 13  # of a column's largest value; scaling there and back disturbs the later ones
 
@@ -32,6 +34,18 @@ class Box:
         return f"{self.label}: {' and '.join(sides)}"
 
 
+class Cells(NamedTuple):
+    numbers: Floats  # [row][column]; what is not finite is missing
+    texts: dict[str, Text]
+
+    @classmethod
+    def of(cls, table: Table) -> Cells:
+        numbers = np.empty((table.n_rows, len(table.numeric_names)))
+        for part, values in table.blocks(table.numeric_names):
+            numbers[:, part] = values.T
+        return cls(numbers, table.texts)
+
+
 @dataclass(frozen=True)
 class Cube:
     """An axis for each numeric column, then one for each value of a text column."""
@@ -50,20 +64,15 @@ class Cube:
     def n_axes(self) -> int:
         return len(self.numbers) + len(self.values)
 
-    def including(self, table: Table, widen: bool) -> Cube:
-        """With the table's new text values and, if it may `widen`, room for its numbers."""
-        low, high, fills = self.low.copy(), self.high.copy(), self.fills.copy()
-        for part, cells in table.blocks(self.numbers):
-            if widen:
-                low[part] = np.fmin(low[part], np.fmin.reduce(cells, axis=1))
-                high[part] = np.fmax(high[part], np.fmax.reduce(cells, axis=1))
-            if np.isnan(fills[part]).any():
-                cells.sort()  # NaN goes last
-                middles = np.count_nonzero(~np.isnan(cells), axis=1) // 2
-                medians = cells[np.arange(len(cells)), middles]
-                fills[part] = np.where(np.isnan(fills[part]), medians, fills[part])
+    def including(self, cells: Cells, widen: bool) -> Cube:
+        """With their new text values and, if it may `widen`, room for their numbers."""
+        facts = np.array([self.low, self.high, *np.zeros((2, len(self.numbers)))])
+        _survey(cells.numbers, facts)
+        low, high = facts[:2] if widen else (self.low, self.high)
+        means = facts[2] / np.where(facts[3], facts[3] / len(cells.numbers), np.nan)
+        fills = np.where(np.isnan(self.fills), means, self.fills)
         values = dict(self.values)
-        for name, column in table.texts.items():
+        for name, column in cells.texts.items():
             counts = column.counts()
             new = [value for value in counts if (name, value) not in values]
             room = CATEGORIES_PER_COLUMN - sum(name == owner for owner, _ in values)
@@ -71,12 +80,11 @@ class Cube:
                 values[name, value] = len(self.numbers) + len(values)
         return Cube(self.numbers, low, high, fills, values)
 
-    def place(self, table: Table) -> Floats:
+    def place(self, cells: Cells) -> Floats:
         """[row][axis], with values beyond the cube moved onto its surface."""
-        rows = np.zeros((table.n_rows, self.n_axes))
-        for part, cells in table.blocks(self.numbers):
-            rows[:, : len(self.numbers)][:, part] = self._scaled(cells.T, part)
-        for name, column in table.texts.items():
+        rows = np.zeros((len(cells.numbers), self.n_axes))
+        _scale(cells.numbers, self.low, self.high, self.fills, rows)
+        for name, column in cells.texts.items():
             axes = [self.values.get((name, value), -1) for value in column.categories]
             of_rows = np.array([*axes, -1])[column.codes]
             rows[of_rows >= 0, of_rows[of_rows >= 0]] = 1
@@ -91,7 +99,7 @@ class Cube:
         low, high = np.zeros((2, len(network.codes), self.n_axes))
         for new, old in ((low, network.low), (high, network.high)):
             new[:, : older.n_axes] = old
-            rescaled = self._scaled(older._unscaled(old), slice(None))
+            rescaled = self.place(Cells(older._unscaled(old), {}))[:, :n_numbers]
             np.copyto(new[:, :n_numbers], rescaled, where=moved)
         return Network(low, high, network.codes)
 
@@ -109,17 +117,32 @@ class Cube:
                 values[name] = values.get(name, ()) + (value,) * bool(tops[axis])
             yield Box(labels[code], ranges, values)
 
-    def _scaled(self, cells: Floats, part: slice) -> Floats:
-        """Overwrites `cells`. Halves keep the widest range finite."""
-        low, high = self.low[part] / 2, self.high[part] / 2
-        np.copyto(cells, self.fills[part], where=np.isnan(cells))
-        cells /= 2
-        np.fmin(np.fmax(cells, low, out=cells), high, out=cells)
-        cells -= low
-        cells /= np.where(high > low, high - low, 1)
-        cells[:, np.isnan(self.fills[part])] = 0
-        return cells
-
     def _unscaled(self, sides: Floats) -> Floats:
         shares = sides[:, : len(self.numbers)]
-        return (1 - shares) * self.low + shares * self.high
+        return np.ascontiguousarray((1 - shares) * self.low + shares * self.high)
+
+
+@compiled(types.void, GIVEN_ROWS, types.float64[:, ::1])
+def _survey(numbers: Floats, facts: Floats) -> None:
+    """Updates each column's least and greatest value, sum over the row count, and count."""
+    lows, highs, sums, counts, share = facts[0], facts[1], facts[2], facts[3], 1 / len(numbers)
+    for row in numbers:
+        for column in range(len(row)):
+            value, low, high = row[column], lows[column], highs[column]
+            present = abs(value) < np.inf
+            lows[column] = value if present & (not value >= low) else low
+            highs[column] = value if present & (not value <= high) else high
+            sums[column] += value * share if present else 0.0
+            counts[column] += present
+
+
+@compiled(types.void, GIVEN_ROWS, GIVEN_REALS, GIVEN_REALS, GIVEN_REALS, types.float64[:, ::1])
+def _scale(numbers: Floats, lows: Floats, highs: Floats, fills: Floats, rows: Floats) -> None:
+    """Halves keep the widest range finite. A column with no range, or no value yet, gives 0."""
+    for at in range(len(numbers)):
+        row, out = numbers[at], rows[at]
+        for column in range(len(row)):
+            value, fill = row[column], fills[column]
+            low, high = lows[column] / 2, highs[column] / 2
+            share = ((value if abs(value) < np.inf else fill) / 2 - low) / (high - low)
+            out[column] = min(share, 1.0) if (share > 0) & (high > low) else 0.0

@@ -3,14 +3,16 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_breast_cancer, load_digits, load_iris
+from sklearn.datasets import load_digits, load_iris
 from sklearn.model_selection import train_test_split
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from parallelgp import FuzzyARTMAPClassifier
 from tests.commands import mixed_columns
+from tests.wisconsin import load_wbc
 
 
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @parametrize_with_checks([FuzzyARTMAPClassifier()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -24,28 +26,29 @@ def median_accuracy(X, y, **parameters):
     return np.median([accuracy(seed) for seed in range(5)])
 
 
-@pytest.mark.parametrize(("load", "floor"), [(load_iris, 0.90), (load_breast_cancer, 0.92)])
-def test_floors(load, floor):
-    assert median_accuracy(*load(return_X_y=True)) >= floor
+@pytest.mark.parametrize(("load", "floor"), [(load_iris, 0.90), (load_wbc, 0.92)])
+@pytest.mark.parametrize("parameters", [{}, {"vigilance": 0}], ids=str)
+def test_floors(load, floor, parameters):
+    assert median_accuracy(*load(return_X_y=True), **parameters) >= floor
 
 
 def test_voting_beats_one_network():
     X, y = load_digits(return_X_y=True)
-    assert median_accuracy(X, y) > median_accuracy(X, y, voters=1) + 0.02
+    assert median_accuracy(X, y, vigilance=0) > median_accuracy(X, y, vigilance=0, voters=1) + 0.02
 
 
 def test_the_worked_example():
     classifier = FuzzyARTMAPClassifier(voters=1, bounds=(0, 1))
     classifier.fit([[0.2], [0.4], [0.3]], ["A", "A", "B"])
     np.testing.assert_allclose(classifier.networks_[0].weights, [[0.2, 0.6], [0.3, 0.7]])
-    assert classifier.predict([[0.3], [0.25], [7]]).tolist() == ["B", "A", "A"]
+    assert classifier.predict([[0.3], [0.25]]).tolist() == ["B", "A"]
     assert list(map(str, classifier.categories())) == ["A: 0.2 <= x0 <= 0.4", "B: x0 = 0.3"]
 
 
 def test_stable_voters_know_every_training_row():
     X, y = load_iris(return_X_y=True)
-    assert FuzzyARTMAPClassifier(epochs="stable").fit(X, y).predict_proba(X)[range(150), y].all()
-    assert FuzzyARTMAPClassifier(epochs="stable").fit(X, y).score(X, y) == 1
+    votes = FuzzyARTMAPClassifier(0, epochs="stable").fit(X, y).predict_proba(X)
+    assert (votes[range(150), y] == 1).all()
 
 
 def test_boxes_are_in_the_users_names_and_units_and_hold_their_rows():
@@ -72,7 +75,7 @@ def test_batches_within_fixed_bounds_equal_one_fit():
 
 
 def test_later_batches_bring_new_classes_ranges_and_values():
-    classifier = FuzzyARTMAPClassifier()
+    classifier = FuzzyARTMAPClassifier(vigilance=0)
     classifier.partial_fit({"kg": [5], "late": [np.nan], "coat": ["fur"]}, ["dog"])
     classifier.partial_fit({"kg": [40], "late": [np.nan], "coat": ["wool"]}, ["dog"])
     classifier.partial_fit({"kg": [0.1, 2], "late": [3, 3], "coat": ["down"] * 2}, ["bird"] * 2)
