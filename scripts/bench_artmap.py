@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from artlib.optimized.backends.cpp.FuzzyARTMAP import FuzzyARTMAP
 from benchmarking import Row, best_cpu_seconds, comparison, make_parser, show, synthetic_table
-from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import MinMaxScaler
 
@@ -20,6 +20,7 @@ TARGET = 2.0
 
 
 def cases() -> Iterator[tuple[str, Any, Any, float]]:
+    yield "iris", *load_iris(return_X_y=True), 0.0
     yield "wdbc", *load_breast_cancer(return_X_y=True), 0.0
     for vigilance in (0.0, 0.75):
         yield "digits", *load_digits(return_X_y=True), vigilance
@@ -43,7 +44,8 @@ def compare(name: str, x: Any, y: Any, vigilance: float) -> Iterator[Row]:
         "predict": (x_test, lambda: ours.predict(x_test), lambda: peer.predict(coded_test)),
     }
     for step, (rows, *both) in jobs.items():
-        our_speed, peer_speed = (len(rows) / best_cpu_seconds(job) for job in both)
+        repeats = 200 if len(y) < 1000 else 5
+        our_speed, peer_speed = (len(rows) / best_cpu_seconds(job, repeats) for job in both)
         yield comparison(
             f"{step} {name}, vigilance {vigilance:g}",
             len(rows),

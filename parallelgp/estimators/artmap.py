@@ -81,19 +81,14 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
         return self._learn(X, y, classes, replace(self._learning(), epochs=1))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        winners = self.predict_proba(X).argmax(axis=1)
+        ballots = self._ballots(X)
+        winners = ballots[0] if len(ballots) == 1 else self._votes(ballots).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[winners]
         return labels
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the votes."""
-        if not self.__sklearn_is_fitted__():  # on a small table, the check outlasts the work
-            check_is_fitted(self)
-        rows = self._cube.place(self._read(X))
-        votes = np.zeros((len(rows), len(self.classes_)))
-        for network in self.networks_:
-            votes[np.arange(len(rows)), network.predict(rows, self.alpha)] += 1
-        return votes / len(self.networks_)
+        return self._votes(self._ballots(X)) / len(self.networks_)
 
     def categories(self, voter: int = 0) -> list[Box]:
         """One voter's boxes, oldest first, in the names and units of X."""
@@ -107,6 +102,18 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def _ballots(self, X: Any) -> list[NDArray[np.int64]]:
+        if not self.__sklearn_is_fitted__():  # on a small table, the check outlasts the work
+            check_is_fitted(self)
+        rows = self._cube.place(self._read(X))
+        return [network.predict(rows, self.alpha) for network in self.networks_]
+
+    def _votes(self, ballots: list[NDArray[np.int64]]) -> NDArray[np.float64]:
+        votes = np.zeros((len(ballots[0]), len(self.classes_)))
+        for codes in ballots:
+            votes[np.arange(len(codes)), codes] += 1
+        return votes
 
     def _learning(self) -> Learning:
         given = vars(self) | ({"epochs": MAX_EPOCHS} if self.epochs == "stable" else {})
