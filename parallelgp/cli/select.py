@@ -1,10 +1,100 @@
-"""To be written."""
+"""Find the columns that matter, by a genetic search with tabu memories."""
+
+from __future__ import annotations
 
 import argparse
+import os
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from parallelgp.cli.destination import check_destination, deliver
+from parallelgp.cli.searching import add_search_arguments, run_search_command
+from parallelgp.cli.select_display import print_selection
+from parallelgp.cli.wording import counted
+from parallelgp.config import flag
+from parallelgp.errors import InputError
+from parallelgp.selection.options import ENGINE_DEFAULTS, OPTIONS, Options, parse_options
+
+if TYPE_CHECKING:
+    from parallelgp.engine.method import Arrays
+    from parallelgp.engine.search import State
+    from parallelgp.selection.job import SearchJob
+
+RESULT_FILE = "selection.json"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None: ...
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reduced", metavar="FILE.csv", type=Path, help="write the kept columns and the labels"
+    )
+    for name, option in OPTIONS.items():
+        text = option.metadata["help"] + f" (default: {option.default})" * bool(option.default)
+        parser.add_argument(flag(name), metavar=option.metadata["placeholder"], help=text)
+    add_search_arguments(parser, **ENGINE_DEFAULTS)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    raise NotImplementedError
+    def load() -> Any:
+        from parallelgp.selection.job import Command
+
+        command = Command("select", RESULT_FILE, ENGINE_DEFAULTS, asdict(Options()))
+        return command, parse_options(vars(arguments)), lambda job: _Task(job, arguments)
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="sklearn")  # or they would come for each subset
+        return run_search_command(arguments, load)
+
+
+class _Task:
+    def __init__(self, job: SearchJob, arguments: argparse.Namespace) -> None:
+        self._job, self._reduced, world = job, arguments.reduced, job.world
+        with world.together():
+            options = Options(**parse_options(job.options))
+            if self._reduced and world.is_root:
+                self._check_reduced(arguments.out)
+        header = world.broadcast(job.examples and tuple(job.examples.source.names))
+        with job.dataset.problem.layout.node.root_first():  # one rank compiles for the others
+            from parallelgp.selection.columns import ColumnSearch
+        self._columns = ColumnSearch(job.dataset, job.settings, options, header)
+        self.method = self._columns.method
+
+    def status(self, shared: Arrays) -> str:
+        return f"{counted(shared['best'].sum(), 'column')}, fitness {shared['history'][-1]:.4f}"
+
+    def finish(self, state: State | None) -> None:
+        job = self._job
+        if (result := self._columns.result(state)) is None:
+            return
+        job.write_result(result | {"seed": job.settings.seed, "options": job.options})
+        print_selection(result, job.seconds())
+        if self._reduced:
+            self._write_reduced(result["kept"])
+            print(f"Reduced table: {self._reduced}")
+        print(f"Result: {job.folder / RESULT_FILE}", flush=True)
+
+    def _check_reduced(self, folder: Path | None) -> None:
+        from parallelgp.data.sources import file_of
+
+        path, job = self._reduced, self._job
+        if path.suffix.lower() != ".csv":
+            raise InputError(f"--reduced writes CSV, so its name must end in .csv, unlike {path}")
+        if path.parent == folder and not os.path.lexists(folder):  # the search will make it
+            return
+        inputs = [job.data, *([job.settings.test] if isinstance(job.settings.test, str) else [])]
+        try:
+            check_destination(path, *(file_of(Path(each)) for each in inputs))
+        except InputError as error:
+            raise InputError(str(error).replace("--out", "--reduced", 1)) from None
+
+    def _write_reduced(self, kept: list[str]) -> None:
+        from parallelgp.cli.reduced import reduced_csv
+
+        examples, schema = self._job.examples, self._job.dataset.description.schema
+        assert examples
+        roles = (examples.target, examples.groups, examples.weights)
+        wanted = {*kept, *(name for name in roles if isinstance(name, str))}
+        names = [name for name in examples.source.names if name in wanted]
+        numeric = set(kept) - schema.text_columns
+        deliver(self._reduced, reduced_csv(examples.source, names, numeric))

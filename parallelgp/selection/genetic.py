@@ -65,6 +65,7 @@ class GeneticSearch:
             "recent": self._latest(np.packbits(first, axis=1)),
             "tally": np.zeros(self._breeding.n_bits, np.int64),
             "tallied": np.zeros((), np.int64),
+            "bred": np.array(len(first)),
             "best": np.zeros(self._breeding.n_bits, bool),
             "history": np.zeros(0),
         }
@@ -147,6 +148,7 @@ class GeneticSearch:
             "recent": self._latest(np.concatenate([shared["recent"], children])),
             "tally": shared["tally"] + quarter.sum(axis=0),
             "tallied": shared["tallied"] + len(quarter),
+            "bred": shared["bred"] + len(children),
             "best": bits[ranking[0]],
             "history": np.append(shared["history"], everyone["fitness"][ranking[0]]),
         }
@@ -157,9 +159,9 @@ class GeneticSearch:
     def _breed(self, couples: Bits, random: np.random.Generator) -> Bits:
         """One-point crossover, then bit flips."""
         n_children, _, n_bits = couples.shape
-        cuts = random.integers(1, max(2, n_bits), n_children)
-        cuts[random.random(n_children) >= self._breeding.crossover] = n_bits
-        children = np.where(np.arange(n_bits) < cuts[:, None], couples[:, 0], couples[:, 1])
+        crosses = random.random((n_children, 1)) < self._breeding.crossover
+        cuts = np.where(crosses, random.integers(1, max(2, n_bits), (n_children, 1)), n_bits)
+        children = np.where(np.arange(n_bits) < cuts, couples[:, 0], couples[:, 1])
         flips = random.random(children.shape) < np.where(children, self._turn_off, self._turn_on)
         return self._within_limits(children ^ flips, random)
 

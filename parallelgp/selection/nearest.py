@@ -27,16 +27,20 @@ def nearest_rows(rows: Floats, queries: Floats) -> NDArray[np.int64]:
     return found
 
 
+def squared_distances(code: Any, tile: Memory, query: Memory, width: Any) -> Lanes:
+    total = Variable(Lanes.full(code, 0))
+    for column in loop(code, width):
+        gap = tile.column(column).load() - query.at(column).splat()
+        total.set(gap.times_plus(gap, total.get()))
+    return total.get()
+
+
 @emitted
 def _compare(
     code: Any, tile: Memory, number: Any, query: Memory, width: Any, least: Memory, where: Memory
 ) -> None:
     """Each lane keeps its least squared distance so far, and the tile that it was in."""
-    total = Variable(Lanes.full(code, 0))
-    for column in loop(code, width):
-        gap = tile.column(column).load() - query.at(column).splat()
-        total.set(gap.times_plus(gap, total.get()))
-    new, old = total.get(), least.load()
+    new, old = squared_distances(code, tile, query, width), least.load()
     here = Lanes.full(code, code.sitofp(number, new.value.type.element))
     where.store(new.where("<", old, here, where.load()))
     least.store(new.where("<", old, new, old))
