@@ -1,10 +1,171 @@
-"""To be written."""
+"""Find a few rows that stand for the rest: leaders, under genetically searched thresholds."""
+
+from __future__ import annotations
 
 import argparse
+import math
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from parallelgp.cli.destination import check_destination, deliver
+from parallelgp.cli.searching import add_search_arguments, run_search_command
+from parallelgp.cli.wording import counted, print_table
+from parallelgp.errors import InputError
+from parallelgp.selection.options import ENGINE_DEFAULTS
+
+if TYPE_CHECKING:
+    from parallelgp.engine.method import Arrays
+    from parallelgp.engine.search import State
+    from parallelgp.selection.job import SearchJob
+    from parallelgp.selection.prototypes import Limit
+
+RESULT_FILE = "prototypes.json"
+OPTIONS = {"share": None, "limits": None}
+METHODS = ("leaders", "medoids", "k-means", "farthest-first", "random")
+LISTED_CLASSES = 30
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None: ...
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reduced", metavar="FILE.csv", type=Path, help="write the chosen rows, with every column"
+    )
+    parser.add_argument(
+        "--pick",
+        metavar="|".join(METHODS),
+        choices=METHODS,
+        help="whose rows --reduced writes (default: leaders)",
+    )
+    parser.add_argument(
+        "--share",
+        metavar="FRACTION",
+        type=_share,
+        help="keep the best rows up to this share of the training rows (default: those that pay)",
+    )
+    parser.add_argument(
+        "--limits",
+        metavar="[LABEL=]LOW:HIGH,...",
+        help="the thresholds' range, on columns scaled to [0, 1] (default: from 0 to the median"
+        " distance within each class)",
+    )
+    add_search_arguments(parser, **ENGINE_DEFAULTS)
+
+
+def _share(word: str) -> float:
+    try:
+        if 0 < float(word) <= 1:
+            return float(word)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected a fraction above 0 and up to 1, not {word!r}")
+
+
+def _limits(words: str | None) -> list[Limit]:
+    limits: list[Limit] = []
+    for word in [] if words is None else words.split(","):
+        label, is_labelled, ends = word.rpartition("=")
+        try:
+            low, high = map(float, ends.split(":"))
+        except ValueError:
+            low = high = math.nan
+        if not 0 <= low <= high <= 1e6:
+            raise InputError(f"--limits needs LOW:HIGH, rising from 0 up to 1e6, not {word!r}")
+        limits.append((label.strip() if is_labelled else None, low, high))
+    return limits
 
 
 def run(arguments: argparse.Namespace) -> int:
-    raise NotImplementedError
+    def load() -> Any:
+        from parallelgp.selection.job import Command
+
+        _limits(arguments.limits)  # before the table is read
+        if arguments.pick and not arguments.reduced:
+            raise InputError("--pick says whose rows to write; give --reduced too")
+        given = {name: value for name in OPTIONS if (value := vars(arguments)[name]) is not None}
+        command = Command("prototypes", RESULT_FILE, ENGINE_DEFAULTS, OPTIONS)
+        return command, given, lambda job: _Task(job, arguments)
+
+    return run_search_command(arguments, load)
+
+
+class _Task:
+    def __init__(self, job: SearchJob, arguments: argparse.Namespace) -> None:
+        self._job, self._reduced, self._pick = job, arguments.reduced, arguments.pick or METHODS[0]
+        with job.world.together():
+            if self._reduced and job.world.is_root:
+                _check_reduced(self._reduced, arguments.out, job)
+        with job.dataset.problem.layout.node.root_first():  # one rank compiles for the others
+            from parallelgp.selection.prototypes import Prototypes
+        self._prototypes = Prototypes(job, _limits(job.options["limits"]))
+        self.method = self._prototypes.method
+
+    def status(self, shared: Arrays) -> str:
+        share, accuracy = self._prototypes.standing(shared["best"])
+        return f"{share:.1%} of the rows, {accuracy:.1%} right in the search"
+
+    def finish(self, state: State | None) -> None:
+        if state is None:
+            return
+        job, result = self._job, self._prototypes.result(state)
+        job.write_result(result | {"seed": job.settings.seed, "options": job.options})
+        if self._reduced:
+            from parallelgp.cli.chosen_rows import rows_csv
+
+            assert job.examples
+            schema, rows = job.dataset.description.schema, result["chosen"][self._pick]
+            numeric = set(schema.columns) - schema.text_columns
+            deliver(self._reduced, rows_csv(job.examples.source, rows, numeric))
+        _print_result(result)
+        if self._reduced:
+            print(f"Chosen rows ({self._pick}): {self._reduced}")
+        print(f"Result: {job.folder / RESULT_FILE}", flush=True)
+
+
+def _check_reduced(path: Path, folder: Path | None, job: SearchJob) -> None:
+    from parallelgp.data.sources import file_of
+
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"--reduced writes CSV, so its name must end in .csv, unlike {path}")
+    if path.parent != folder or os.path.lexists(folder):  # or the search will make it
+        tables = (each for each in (job.data, job.settings.test) if isinstance(each, str | Path))
+        try:
+            check_destination(path, *(file_of(Path(each)) for each in tables))
+        except InputError as error:
+            raise InputError(str(error).replace("--out", "--reduced", 1)) from None
+
+
+def _print_result(result: dict[str, Any]) -> None:
+    print(
+        f"\nKept {result['kept']:,} of {counted(result['training_rows'], 'training row')}"
+        f" ({result['share']:.1%}), after {counted(result['generations'], 'generation')}."
+    )
+    assessment, classes = result["assessment"], result["classes"]
+    lines = [["class", "rows", "kept", "threshold"]] + [
+        [str(c["label"]), f"{c['training_rows']:,}", f"{c['kept']:,}", f"{c['threshold']:.3g}"]
+        for c in classes
+    ]
+    if assessment:
+        recalls = assessment["methods"]["leaders"]["recalls"]
+        cells = ["test recall", *("-" if each is None else f"{each:.1%}" for each in recalls)]
+        lines = [[*line, cell] for line, cell in zip(lines, cells, strict=True)]
+    print_table(*lines[: LISTED_CLASSES + 1])
+    if len(classes) > LISTED_CLASSES:
+        print(f"  and {len(classes) - LISTED_CLASSES:,} more")
+    if not assessment:
+        print("\nNo rows were held out, so there is no score.")
+        return
+    print(
+        f"\nNearest neighbour on {counted(result['test_rows'], 'held-out row')}, in percent with"
+        f" 95% intervals (the majority class gets {100 * assessment['majority_rate']:.1f}):"
+    )
+    lines = [["", "rows", "accuracy", "against all rows", "balanced"]]
+    for position, (name, scores) in enumerate(assessment["methods"].items()):
+        change = _interval(scores["change"], "+.1f") if position else ""
+        accuracy, balanced = _interval(scores["accuracy"], ".1f"), scores["balanced_accuracy"]
+        lines.append([name, f"{scores['rows']:,}", accuracy, change, f"{100 * balanced:.1f}"])
+    print_table(*lines)
+
+
+def _interval(figure: dict[str, float], form: str) -> str:
+    estimate, low, high = (format(100 * figure[end], form) for end in ("estimate", "low", "high"))
+    return f"{estimate} ({low} to {high})"

@@ -1,0 +1,112 @@
+"""The leaders of one class's rows, at all 64 levels of its threshold in one pass.
+
+Bit `b` of a row's mask says whether it leads at level `b`. Distances are what costs, and the
+levels share them.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+from scipy.spatial.distance import pdist
+
+from parallelgp.kernel.compiler import compiled, subroutine
+from parallelgp.kernel.lanes import Memory, emitted
+from parallelgp.kernel.tiles import TILES, WIDTH, Tiles, to_tiles
+from parallelgp.selection.nearest import MATRIX, Floats, squared_distances
+
+BITS = 6
+LEVELS = 2**BITS
+ROWS_FOR_MEDIAN = 500
+SLACK = 1e-6  # a distance that equals a threshold is within it, however it was rounded
+
+Masks = NDArray[np.uint64]
+_ROW, _MASKS = types.float32[::1], types.uint64[:, ::1]
+
+
+def median_distance(rows: Floats) -> float:
+    """Between pairs of evenly spaced rows."""
+    spaced = rows[:: max(1, -(-len(rows) // ROWS_FOR_MEDIAN))]
+    return float(np.median(pdist(spaced))) if len(rows) > 1 else 0.0
+
+
+def leader_masks(rows: Floats, low: float, high: float, present: NDArray[np.bool_]) -> Masks:
+    """[subset][row], for the subsets of the rows that `present` gives in the same shape."""
+    tiles, masks = to_tiles(rows.T), np.where(present, ~np.uint64(0), np.uint64(0))
+    per_level = max((high - low) * (1 + SLACK) / (LEVELS - 1), 1e-30)
+    scratch = np.empty(len(tiles) * WIDTH, np.float32), np.empty(len(rows), np.uint64)
+    _lead(tiles, np.ascontiguousarray(rows), low * (1 + SLACK), 1 / per_level, masks, *scratch)
+    return masks
+
+
+def leads_at(masks: Masks, levels: Any) -> NDArray[np.bool_]:
+    leads: NDArray[np.bool_] = (masks >> np.asarray(levels, np.uint64)) & np.uint64(1) == 1
+    return leads
+
+
+def nearest_leaders(
+    rows: Floats, masks: Masks, queries: Floats, subsets: NDArray[np.int64]
+) -> Floats:
+    """[level][query]: the squared distance to the nearest leader of that query's subset."""
+    tiles, least = to_tiles(rows.T), np.full((len(queries), LEVELS), np.inf, np.float32)
+    squares = np.empty(len(tiles) * WIDTH, np.float32)
+    _approach(tiles, masks, np.ascontiguousarray(queries), subsets, least, squares)
+    return least.T
+
+
+def squares_from(tiles: Tiles, row: Floats) -> Floats:
+    """The squared distance to each row of the tiles, and to their padding."""
+    squares = np.empty(len(tiles) * WIDTH, np.float32)
+    _measure_all(tiles, np.ascontiguousarray(row), squares)
+    return squares
+
+
+@emitted
+def _measure_tile(code: Any, tile: Memory, row: Memory, width: Any, squares: Memory) -> None:
+    squares.store(squared_distances(code, tile, row, width))
+
+
+@subroutine
+def _measure(tiles: Tiles, row: Floats, squares: Floats) -> None:
+    for tile in range(len(tiles)):
+        _measure_tile(tiles[tile], row, len(row), squares[tile * WIDTH :])
+
+
+@compiled(types.void, TILES, _ROW, _ROW)
+def _measure_all(tiles: Tiles, row: Floats, squares: Floats) -> None:
+    _measure(tiles, row, squares)
+
+
+@compiled(types.void, TILES, MATRIX, types.float32, types.float32, _MASKS, _ROW, types.uint64[::1])
+def _lead(
+    tiles: Tiles, rows: Floats, low: Any, scale: Any, masks: Masks, squares: Floats, within: Masks
+) -> None:
+    """Clears the levels at which an earlier leader is within the threshold."""
+    none, bottom, top = np.uint64(0), np.float32(0), np.float32(LEVELS - 1)
+    for row in range(len(rows)):
+        _measure(tiles[: -(-row // WIDTH)], rows[row], squares)
+        for other in range(row):
+            level = np.ceil((np.sqrt(squares[other]) - low) * scale)
+            first = np.uint64(np.int32(min(max(level, bottom), top)))
+            within[other] = ~none << first if level <= top else none
+        for subset in masks:
+            covered = none
+            for other in range(row if subset[row] else 0):
+                covered |= subset[other] & within[other]
+            subset[row] &= ~covered
+
+
+@compiled(types.void, TILES, _MASKS, MATRIX, types.int64[::1], MATRIX, _ROW)
+def _approach(
+    tiles: Tiles, masks: Masks, queries: Floats, subsets: Any, least: Floats, squares: Floats
+) -> None:
+    for query in range(len(queries)):
+        _measure(tiles, queries[query], squares)
+        subset, nearest = masks[subsets[query]], least[query]
+        for row in range(len(subset)):
+            mask, square = subset[row], squares[row]
+            for level in range(LEVELS if mask else 0):
+                leads = (mask >> np.uint64(level)) & np.uint64(1) != 0
+                so_far = nearest[level]
+                nearest[level] = square if leads & (square < so_far) else so_far

@@ -1,0 +1,108 @@
+"""What a string of thresholds is worth.
+
+A class's leaders depend on its own threshold alone, and that has 64 levels. So each level's
+distances to the validation rows are found once, and scoring a string only compares them.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parallelgp.errors import InputError
+from parallelgp.selection.genetic import Bits, Breeding
+from parallelgp.selection.leaders import (
+    BITS,
+    LEVELS,
+    leader_masks,
+    leads_at,
+    median_distance,
+    nearest_leaders,
+)
+from parallelgp.selection.sample import Sample
+
+FOLDS = 5
+MOST_QUERIES, MOST_DISTANCES = 10_000, 1 << 24
+CROSSOVER, FLIP_RATE, MOST_FLIPS = 0.95, 0.05, 3
+
+Levels = NDArray[np.int64]  # one for each class
+
+
+class Thresholds:
+    def __init__(
+        self,
+        rows: Sample,
+        n_classes: int,
+        limits: Mapping[int, tuple[float, float]],
+        grouped: bool,
+        seed: int,
+    ) -> None:
+        """`rows` are scaled, and in the order that they may lead. `limits` are by class code."""
+        order = np.random.default_rng(seed).permutation(len(rows.x))
+        order = order[rows.codes[order].argsort(kind="stable")]
+        folds = _group_folds(rows.lots) if grouped else order.argsort() % FOLDS
+        self._queries = _queries(rows._replace(lots=folds), order, n_classes)
+        self._codes, self._masks = rows.codes, np.zeros(len(rows.x), np.uint64)
+        self._squares = np.full((n_classes, LEVELS, len(self._queries.x)), np.inf, np.float32)
+        self.limits, self.counts = np.zeros((n_classes, 2)), np.zeros((n_classes, LEVELS), int)
+        for code in np.unique(rows.codes).tolist():
+            members = rows.codes == code
+            x = rows.x[members]
+            low, high = self.limits[code] = limits.get(code) or (0.0, median_distance(x))
+            masks = leader_masks(x, low, high, folds[members] != np.arange(FOLDS + 1)[:, None])
+            self._squares[code] = nearest_leaders(x, masks, self._queries.x, self._queries.lots)
+            self._masks[members] = masks[FOLDS]  # which is no row's fold
+            self.counts[code] = [leads_at(masks[FOLDS], level).sum() for level in range(LEVELS)]
+
+    @property
+    def breeding(self) -> Breeding:
+        n_bits = BITS * len(self.counts)
+        return Breeding(n_bits, CROSSOVER, min(FLIP_RATE, MOST_FLIPS / n_bits))
+
+    @property
+    def cost(self) -> int:
+        return self._squares[:, 0].size
+
+    def levels(self, bits: Bits, most_share: float) -> Levels:
+        """Six bits a class. All levels rise together until few enough rows lead, if they can."""
+        written = bits.reshape(-1, BITS) @ (1 << np.arange(BITS)[::-1])
+        raised = np.minimum(written + np.arange(LEVELS)[:, None], LEVELS - 1)
+        fits = self.share(raised) <= most_share
+        levels: Levels = raised[fits.argmax() if fits.any() else -1]
+        return levels
+
+    def share(self, levels: Levels) -> NDArray[np.float64]:
+        """Of the rows, those that lead."""
+        kept = self.counts[np.arange(len(self.counts)), levels].sum(axis=-1)
+        return np.divide(kept, len(self._codes))
+
+    def accuracy(self, levels: Levels) -> float:
+        """Of each validation row's nearest leader among the other folds' own leaders."""
+        predicted = self._squares[np.arange(len(levels)), levels].argmin(axis=0)
+        weights = self._queries.weights
+        return float(weights[predicted == self._queries.codes].sum() / weights.sum())
+
+    def distances(self, levels: Levels) -> NDArray[np.float64]:
+        low, high = self.limits.T
+        distances: NDArray[np.float64] = low + (high - low) * levels / (LEVELS - 1)
+        return distances
+
+    def leaders(self, levels: Levels) -> NDArray[np.int64]:
+        return np.flatnonzero(leads_at(self._masks, levels[self._codes]))
+
+
+def _group_folds(lots: NDArray[np.uint64]) -> NDArray[np.int64]:
+    groups, numbers = np.unique(lots, return_inverse=True)
+    if len(groups) < 2:
+        raise InputError("the training rows are all of one group, so none can validate the others")
+    return numbers % FOLDS
+
+
+def _queries(rows: Sample, order: NDArray[np.int64], n_classes: int) -> Sample:
+    """`order` goes class by class. Large classes give way first, and their rows then weigh more."""
+    limit = min(MOST_QUERIES, max(n_classes, MOST_DISTANCES // (n_classes * LEVELS)))
+    codes = rows.codes[order]
+    turns = np.arange(len(codes)) - codes.searchsorted(codes)
+    queries = rows.take(order[turns.argsort(kind="stable")[:limit]])
+    whole, drawn = (np.bincount(each.codes, each.weights) for each in (rows, queries))
+    return queries._replace(weights=queries.weights * whole[queries.codes] / drawn[queries.codes])
