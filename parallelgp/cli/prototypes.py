@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from parallelgp.selection.prototypes import Limit
 
 RESULT_FILE = "prototypes.json"
-OPTIONS = {"share": None, "limits": None}
+OPTIONS = {"share": None, "penalty": 0.001, "limits": None}
 METHODS = ("leaders", "medoids", "k-means", "farthest-first", "random")
 LISTED_CLASSES = 30
 
@@ -39,8 +39,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--share",
         metavar="FRACTION",
-        type=_share,
-        help="keep the best rows up to this share of the training rows (default: those that pay)",
+        type=_fraction,
+        help="the most of the training rows to keep (default: half, if the limits allow)",
+    )
+    parser.add_argument(
+        "--penalty",
+        metavar="FRACTION",
+        type=_fraction,
+        help=f"the accuracy that keeping every row costs (default: {OPTIONS['penalty']})",
     )
     parser.add_argument(
         "--limits",
@@ -51,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_search_arguments(parser, **ENGINE_DEFAULTS)
 
 
-def _share(word: str) -> float:
+def _fraction(word: str) -> float:
     try:
         if 0 < float(word) <= 1:
             return float(word)
@@ -126,7 +132,7 @@ def _check_reduced(path: Path, folder: Path | None, job: SearchJob) -> None:
 
     if path.suffix.lower() != ".csv":
         raise InputError(f"--reduced writes CSV, so its name must end in .csv, unlike {path}")
-    if path.parent != folder or os.path.lexists(folder):  # or the search will make it
+    if path.parent != folder or os.path.lexists(path.parent):  # or the search will make it
         tables = (each for each in (job.data, job.settings.test) if isinstance(each, str | Path))
         try:
             check_destination(path, *(file_of(Path(each)) for each in tables))

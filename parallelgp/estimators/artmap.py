@@ -20,7 +20,7 @@ from parallelgp.errors import InputError
 from parallelgp.selection.artmap import MAX_EPOCHS, Learning, Network
 from parallelgp.selection.boxes import Box, Cells, Cube
 
-_COUNT = "a whole number, 1 or more", lambda n: isinstance(n, Integral) and n >= 1
+_COUNT = "a whole number, 1 or more", lambda n: n >= 1 and isinstance(n, Integral)
 _SHARE = "a number from 0 to 1", lambda x: 0 <= x <= 1
 _ALLOWED: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "voters": _COUNT,
@@ -55,6 +55,11 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
     classes_, n_features_in_, feature_names_in_ : as everywhere in scikit-learn
     notes_ : the columns that were left out, and why
     """
+
+    classes_: NDArray[Any]
+    networks_: list[Network]
+    _cube: Cube
+    _random: np.random.Generator
 
     def __init__(
         self,
@@ -139,7 +144,7 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
         if is_first:
             networks = [Network.empty(cube.n_axes)] * self.voters
         else:
-            renumbered = known.searchsorted(self.classes_)
+            renumbered: Any = known.searchsorted(self.classes_)
             networks = [cube.adopt(network, self._cube) for network in self.networks_]
             networks = [replace(each, codes=renumbered[each.codes]) for each in networks]
         rows, codes = cube.place(cells), known.searchsorted(labels)
@@ -171,14 +176,14 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
             self.feature_names_in_ = np.array(self._names, object)
         self.notes_ = tuple(f"left out {name!r}, as {why}" for name, why in reasons.items())
         self.n_features_in_, self._texts = len(self._names), tuple(cells.texts)
-        self._cube: Cube = _first_cube(numbers, self.bounds)
+        self._cube = _first_cube(numbers, self.bounds)
         if self.voters > 1:
             self._random = np.random.default_rng(_seed(self.random_state))
         return cells
 
     def _read(self, X: Any) -> Cells:
         """Named columns are matched by name, and others by position."""
-        numbers, shape = self._cube.numbers, getattr(X, "shape", ())
+        numbers, shape = self._cube.numbers, getattr(X, "shape", [])
         if hasattr(X, "columns") and not hasattr(self, "feature_names_in_"):
             X = X.to_numpy()
         if not hasattr(X, "columns") and len(shape) == 2 and shape[1] != len(self._names):
@@ -230,7 +235,7 @@ def _first_cube(numbers: tuple[str, ...], bounds: Any) -> Cube:
         cube = Cube.between(numbers, low, high)
     except (TypeError, ValueError):
         raise InputError(
-            f"bounds must be (low, high), each one number or {len(numbers)}: one for each numeric column"
+            f"bounds must be (low, high), each one number or a list of {len(numbers)}"
         ) from None
     if not (np.isfinite([cube.low, cube.high]).all() and (cube.low <= cube.high).all()):
         raise InputError("bounds must be finite, with low no greater than high")

@@ -26,7 +26,8 @@ LANES = 2 * REGISTER  # four registers of float64: categories in learning, and r
 BLOCK = 2048  # rows per compiled call, which bounds the spare room and lets signals through
 SLACK = 1e-12  # a match that equals the vigilance passes, however it was rounded
 
-Floats, Integers = NDArray[np.float64], NDArray[np.int64]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
 _REAL, _WHOLE = types.float64, types.int64
 GIVEN_ROWS, GIVEN_REALS, _GIVEN_WHOLES = (
     types.Array(kind, rank, "C", readonly=True)

@@ -58,7 +58,8 @@ class Cube:
 
     @classmethod
     def between(cls, numbers: tuple[str, ...], low: Any = np.nan, high: Any = np.nan) -> Cube:
-        return cls(numbers, *(np.full(len(numbers), each, float) for each in (low, high, np.nan)))
+        low, high, fills = (np.full(len(numbers), each, float) for each in (low, high, np.nan))
+        return cls(numbers, low, high, fills)
 
     @property
     def n_axes(self) -> int:

@@ -24,7 +24,7 @@ from parallelgp.training.dataset import Dataset
 
 MOST_ROWS, MOST_WORK = 50_000, 10**11  # the work is rows x rows x features
 MOST_TEST_ROWS = 20_000
-PRICE, PRICE_WITHIN_SHARE = 0.05, 0.001  # in accuracy, of keeping every row
+HALF = 0.5
 ALL, LEADERS = "all rows", "leaders"
 RIVALS: dict[str, representatives.Picker] = {
     "medoids": representatives.medoids,
@@ -43,8 +43,7 @@ class Prototypes:
         self._limits = limits
         self._job, world, settings = job, job.world, job.settings
         self._classes = job.dataset.description.blank.classes
-        share = job.options["share"]
-        self._most_share, self._price = share or 1.0, PRICE_WITHIN_SHARE if share else PRICE
+        self._most_share, self._penalty = job.options["share"] or HALF, job.options["penalty"]
         _check_size(job.dataset)
         training = _training_rows(job.dataset)
         test = held_out_sample(job.dataset, MOST_TEST_ROWS, settings.seed)
@@ -87,7 +86,8 @@ class Prototypes:
         limits = _limits_by_code(self._limits, list(map(str, self._classes)))
         grouped = settings.group is not None
         thresholds = Thresholds(self._rows, n_classes, limits, grouped, settings.seed)
-        if (least := thresholds.share(np.full(n_classes, LEVELS - 1))) > self._most_share:
+        least = thresholds.share(np.full(n_classes, LEVELS - 1))
+        if least > (self._job.options["share"] or 1):
             raise InputError(
                 f"--share {self._most_share:g} is too few: the largest thresholds keep"
                 f" {least:.2%} of the rows; raise it, or the upper --limits"
@@ -99,7 +99,7 @@ class Prototypes:
 
     def _fitness(self, strings: Bits) -> NDArray[np.float64]:
         shares, accuracies = np.array([self.standing(bits) for bits in strings]).T
-        return cast(NDArray[np.float64], accuracies - self._price * shares)
+        return cast(NDArray[np.float64], accuracies - self._penalty * shares)
 
     def _beside_rivals(self, leaders: NDArray[np.int64]) -> dict[str, NDArray[np.int64]]:
         """Each takes as many rows of each class as the leaders have."""
@@ -181,7 +181,7 @@ def _training_rows(dataset: Dataset) -> tuple[Sample, NDArray[np.int64]] | None:
 
 def _limits_by_code(given: Sequence[Limit], labels: list[str]) -> dict[int, tuple[float, float]]:
     """Limits without a label are for the classes that have none of their own."""
-    limits = {}
+    limits: dict[int, tuple[float, float]] = {}
     for label, low, high in sorted(given, key=lambda each: each[0] is not None):
         if label is not None and label not in labels:
             raise InputError(f"--limits: there is no class {label!r}; {suggestion(label, labels)}")

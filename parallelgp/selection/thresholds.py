@@ -41,7 +41,7 @@ class Thresholds:
         order = np.random.default_rng(seed).permutation(len(rows.x))
         order = order[rows.codes[order].argsort(kind="stable")]
         folds = _group_folds(rows.lots) if grouped else order.argsort() % FOLDS
-        self._queries = _queries(rows._replace(lots=folds), order, n_classes)
+        asked, self._queries = _queries(rows, order, n_classes)
         self._codes, self._masks = rows.codes, np.zeros(len(rows.x), np.uint64)
         self._squares = np.full((n_classes, LEVELS, len(self._queries.x)), np.inf, np.float32)
         self.limits, self.counts = np.zeros((n_classes, 2)), np.zeros((n_classes, LEVELS), int)
@@ -50,7 +50,7 @@ class Thresholds:
             x = rows.x[members]
             low, high = self.limits[code] = limits.get(code) or (0.0, median_distance(x))
             masks = leader_masks(x, low, high, folds[members] != np.arange(FOLDS + 1)[:, None])
-            self._squares[code] = nearest_leaders(x, masks, self._queries.x, self._queries.lots)
+            self._squares[code] = nearest_leaders(x, masks, self._queries.x, folds[asked])
             self._masks[members] = masks[FOLDS]  # which is no row's fold
             self.counts[code] = [leads_at(masks[FOLDS], level).sum() for level in range(LEVELS)]
 
@@ -98,11 +98,18 @@ def _group_folds(lots: NDArray[np.uint64]) -> NDArray[np.int64]:
     return numbers % FOLDS
 
 
-def _queries(rows: Sample, order: NDArray[np.int64], n_classes: int) -> Sample:
-    """`order` goes class by class. Large classes give way first, and their rows then weigh more."""
+def _queries(
+    rows: Sample, order: NDArray[np.int64], n_classes: int
+) -> tuple[NDArray[np.int64], Sample]:
+    """The validation rows' positions, and those rows. `order` goes class by class.
+
+    If there are too many, large classes give way first, and their rows then weigh more.
+    """
     limit = min(MOST_QUERIES, max(n_classes, MOST_DISTANCES // (n_classes * LEVELS)))
     codes = rows.codes[order]
     turns = np.arange(len(codes)) - codes.searchsorted(codes)
-    queries = rows.take(order[turns.argsort(kind="stable")[:limit]])
+    asked = order[turns.argsort(kind="stable")[:limit]]
+    queries = rows.take(asked)
     whole, drawn = (np.bincount(each.codes, each.weights) for each in (rows, queries))
-    return queries._replace(weights=queries.weights * whole[queries.codes] / drawn[queries.codes])
+    weights = queries.weights * whole[queries.codes] / drawn[queries.codes]
+    return asked, queries._replace(weights=weights)
