@@ -1,7 +1,7 @@
 """Choosing the training rows that stand for the rest, and scoring them on held-out rows."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,8 +98,10 @@ class Prototypes:
         return self._thresholds.levels(bits, self._most_share)
 
     def _fitness(self, strings: Bits) -> NDArray[np.float64]:
-        shares, accuracies = np.array([self.standing(bits) for bits in strings]).T
-        return cast(NDArray[np.float64], accuracies - self._penalty * shares)
+        merit, share = self._thresholds.merit, self._thresholds.share
+        return np.array(
+            [merit(each) - self._penalty * share(each) for each in map(self._levels, strings)]
+        )
 
     def _beside_rivals(self, leaders: NDArray[np.int64]) -> dict[str, NDArray[np.int64]]:
         """Each takes as many rows of each class as the leaders have."""

@@ -24,6 +24,7 @@ from parallelgp.selection.sample import Sample
 FOLDS = 5
 MOST_QUERIES, MOST_DISTANCES = 10_000, 1 << 24
 CROSSOVER, FLIP_RATE, MOST_FLIPS = 0.95, 0.05, 3
+BLUR, FAR, FAINTEST = 1e-6, 1e30, 1e-4  # they keep the vote's numbers finite and normal
 
 Levels = NDArray[np.int64]  # one for each class
 
@@ -81,6 +82,19 @@ class Thresholds:
         predicted = self._squares[np.arange(len(levels)), levels].argmin(axis=0)
         weights = self._queries.weights
         return float(weights[predicted == self._queries.codes].sum() / weights.sum())
+
+    def merit(self, levels: Levels) -> float:
+        """The mean of the accuracy and of the right class's share in a soft vote.
+
+        Few rows are wrong, so on hits alone a search would fit those few.
+        """
+        squares = self._squares[np.arange(len(levels)), levels].clip(BLUR, FAR)
+        votes, queries = np.maximum(squares.min(axis=0) / squares, FAINTEST), self._queries
+        for _ in range(3):  # a class's nearest leader votes with its distance to the power -16
+            votes *= votes
+        shares = votes[queries.codes, np.arange(len(queries.x))] / votes.sum(axis=0)
+        soft = (shares * queries.weights).sum() / queries.weights.sum()
+        return (self.accuracy(levels) + float(soft)) / 2
 
     def distances(self, levels: Levels) -> NDArray[np.float64]:
         low, high = self.limits.T

@@ -59,9 +59,9 @@ def half(folder: Path | None, seeds: int) -> list[Row]:
     return compare(folder, seeds)
 
 
-def few(folder: Path | None, seeds: int) -> list[Row]:
-    """Test accuracy of all rows, and the points gained by up to 15% of them."""
-    return compare(folder, seeds, "--share", "0.15")
+def fifth(folder: Path | None, seeds: int) -> list[Row]:
+    """Test accuracy of all rows, and the points gained by up to a fifth of them."""
+    return compare(folder, seeds, "--share", "0.2")
 
 
 def artmap(folder: Path | None, seeds: int) -> list[Row]:
@@ -85,4 +85,4 @@ def artmap(folder: Path | None, seeds: int) -> list[Row]:
     return rows
 
 
-STUDIES: dict[str, Study] = {"half": half, "few": few, "artmap": artmap}
+STUDIES: dict[str, Study] = {"half": half, "fifth": fifth, "artmap": artmap}

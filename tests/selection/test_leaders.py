@@ -94,3 +94,12 @@ def test_medoids_and_k_means_find_the_middle_of_each_blob():
 def test_farthest_first_on_a_line():
     rows = np.array([[0], [1], [4], [6.5], [10]], np.float32)
     assert representatives.farthest_first(rows, 4, None).tolist() == [2, 4, 0, 3]
+
+
+def test_merit_prefers_a_wide_margin_among_equally_accurate_leaders():
+    codes = np.arange(200) % 2
+    rows = sample_of(points(200, 1) + np.float32(2.1) * codes[:, None].astype(np.float32), codes)
+    found = Thresholds(rows, 2, {0: (0, 1), 1: (0, 1)}, False, 0)
+    many, few = np.array([0, 0]), np.array([63, 63])
+    assert found.accuracy(many) == found.accuracy(few) == 1
+    assert 0.9 < found.merit(few) < found.merit(many) <= 1
