@@ -61,7 +61,8 @@ class _Task:
         self.method = self._columns.method
 
     def status(self, shared: Arrays) -> str:
-        return f"{counted(shared['best'].sum(), 'column')}, fitness {shared['history'][-1]:.4f}"
+        kept = int(shared["best"].sum())
+        return f"{counted(kept, 'column')}, fitness {shared['history'][-1]:.4f}"
 
     def finish(self, state: State | None) -> None:
         job = self._job

@@ -24,7 +24,9 @@ def print_selection(result: dict[str, Any], seconds: float) -> None:
     if len(ranking) > RANKED_LINES:
         print(f"  and {len(ranking) - RANKED_LINES:,} more, in the result")
     for kind, noise in result["noise"].items():
-        print(f"Noise: dropped {noise['removed']:,} of the {len(noise['columns']):,} {kind} columns")
+        print(
+            f"Noise: dropped {noise['removed']:,} of the {len(noise['columns']):,} {kind} columns"
+        )
     if result["assessment"]:
         _print_assessment(result["assessment"])
     else:

@@ -71,7 +71,16 @@ def _exchange(
 
 
 @compiled(types.void, TILES, types.int64[::1], TILES, MATRIX, MATRIX, MATRIX, TILES, TILES)
-def _vote(tiles: Any, chosen: Any, tag_tiles: Any, tags: Any, tile: Any, rows: Any, votes: Any, returned: Any) -> None:
+def _vote(
+    tiles: Any,
+    chosen: Any,
+    tag_tiles: Any,
+    tags: Any,
+    tile: Any,
+    rows: Any,
+    votes: Any,
+    returned: Any,
+) -> None:
     """Distances are symmetric, so each tile meets only its own rows and those before it."""
     for number in range(len(tiles)):
         first = number * WIDTH
