@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 
 from parallelgp.selection.sample import Sample
 
-PER_COLUMN, PER_SILENT_COLUMN = 0.04, 2.0
+PER_COLUMN, PER_SILENT_COLUMN = 0.03, 2.0
 SIGNIFICANCE = 0.02
 BINS = 4
 

@@ -11,40 +11,44 @@ from numba import types
 from numpy.typing import NDArray
 
 from parallelgp.kernel.compiler import compiled
-from parallelgp.kernel.lanes import Lanes, Memory, emitted
+from parallelgp.kernel.lanes import Lanes, Memory, Variable, emitted, loop
 from parallelgp.kernel.tiles import REGISTER, TILES, WIDTH, empty_tiles, to_tiles
-from parallelgp.selection.nearest import MATRIX, squared_distances
+from parallelgp.selection.nearest import MATRIX
 from parallelgp.selection.sample import Sample
 
 BLUR = 0.01
-_CLASS, _LOT, _BLUR = range(3)
+_FAR = 1e10  # where spare lanes lie: their votes for real rows round to 0
+# The distances from _ROWS rows to _SPAN lanes fill half the registers, and share their loads.
+_ROWS, _SPAN = 4, REGISTER * (4 if REGISTER == 16 else 2)
+_CLASS, _LOT = range(2)
 
 
 class SoftNeighbour:
     def __init__(self, sample: Sample) -> None:
-        self._tiles, self._weights = to_tiles(sample.x.T), sample.weights
-        tags = sample.codes, sample.lots, np.full(len(sample.x), BLUR)
-        self._tags = np.stack(tags, axis=1, dtype=np.float32)
-        self._tag_tiles = to_tiles(self._tags.T, np.inf)  # spare lanes are infinitely far away
+        self._tiles, self._weights = to_tiles(sample.x.T, _FAR), sample.weights
+        self._tags = to_tiles(np.array([sample.codes, sample.lots], np.float32))
 
     def __call__(self, features: NDArray[np.bool_]) -> float:
         """Rows with the same lot, such as a patient's, do not vote for each other."""
-        chosen, n_rows = np.flatnonzero(features), len(self._weights)
-        votes = empty_tiles(len(self._tiles), 2, np.zeros)
-        returned = np.zeros((n_rows, 2, REGISTER), np.float32)
-        scratch = empty_tiles(1, len(chosen))[0], np.empty((n_rows, len(chosen)), np.float32)
-        _vote(self._tiles, chosen, self._tag_tiles, self._tags, *scratch, votes, returned)
+        chosen, n_tiles, n_rows = np.flatnonzero(features), len(self._tiles), len(self._weights)
+        votes, returned = empty_tiles(n_tiles, 2, np.zeros), empty_tiles(n_tiles, 2 * REGISTER)
+        scratch = empty_tiles(n_tiles, len(chosen)), returned.reshape(-1, 2 * REGISTER)
+        _vote(self._tiles, chosen, self._tags, n_rows, *scratch, votes)
         right, cast = votes.swapaxes(0, 1).reshape(2, -1)[:, :n_rows]
         shares = right / np.maximum(cast, np.finfo(np.float32).tiny)
         return float((shares * self._weights).sum() / self._weights.sum())
 
 
 def _folded(lanes: Lanes) -> Lanes:
-    """The sum of a tile's registers."""
-    width = WIDTH
+    """The sum of a span's registers."""
+    width = _SPAN
     while (width := width // 2) >= REGISTER:
         lanes = lanes.pick(range(width)) + lanes.pick(range(width, 2 * width))
     return lanes
+
+
+def _add(place: Memory, lanes: Lanes) -> None:
+    place.store(place.load(lanes.value.type.count) + lanes)
 
 
 @emitted
@@ -53,55 +57,58 @@ def _exchange(
     tile: Memory,
     tags: Memory,
     votes: Memory,
-    row: Memory,
-    width: Any,
+    rows: Memory,
     row_tags: Memory,
     returned: Memory,
+    n_columns: Any,
 ) -> None:
-    """A row's votes for a tile's rows, and theirs for it."""
-    power = squared_distances(code, tile, row, width) + tags.column(_BLUR).load()
-    for _ in range(3):
-        power = power * power
-    cast = tags.column(_LOT).load().where("==", row_tags.at(_LOT).splat(), 0, 1 / power)
-    right = tags.column(_CLASS).load().where("==", row_tags.at(_CLASS).splat(), cast, 0)
-    for at, each in enumerate((right, cast)):
-        votes.column(at).store(votes.column(at).load() + each)
-        place = returned.at(at, REGISTER)
-        place.store(place.load(REGISTER) + _folded(each))
+    """The votes of a few lanes of one tile, `rows`, for all of another tile, and theirs back."""
+
+    def of_row(cells: Memory, row: int) -> Lanes:
+        return Lanes.full(code, cells.at(row).scalar(), _SPAN)
+
+    for first in range(0, WIDTH, _SPAN):
+        distances = [Variable(Lanes.full(code, BLUR, _SPAN)) for _ in range(_ROWS)]
+        for column in loop(code, n_columns):
+            cells = tile.column(column).at(first).load(_SPAN)
+            for row, distance in enumerate(distances):
+                gap = cells - of_row(rows.column(column), row)
+                distance.set(gap.times_plus(gap, distance.get()))
+        classes, lots = (tags.column(tag).at(first).load(_SPAN) for tag in (_CLASS, _LOT))
+        ballots = []
+        for row, distance in enumerate(distances):
+            power = distance.get()
+            for _ in range(3):
+                power = power * power
+            cast = lots.where("==", of_row(row_tags.column(_LOT), row), 0, 1 / power)
+            right = classes.where("==", of_row(row_tags.column(_CLASS), row), cast, 0)
+            ballots.append((right, cast))
+        for kind, by_row in enumerate(zip(*ballots, strict=True)):
+            _add(votes.column(kind).at(first), sum(by_row[1:], by_row[0]))
+            for row, lanes in enumerate(by_row):
+                _add(returned.at(2 * row + kind, REGISTER), _folded(lanes))
 
 
-@compiled(types.void, TILES, types.int64[::1], TILES, MATRIX, MATRIX, MATRIX, TILES, TILES)
+@compiled(types.void, TILES, types.int64[::1], TILES, types.int64, TILES, MATRIX, TILES)
 def _vote(
-    tiles: Any,
-    chosen: Any,
-    tag_tiles: Any,
-    tags: Any,
-    tile: Any,
-    rows: Any,
-    votes: Any,
-    returned: Any,
+    tiles: Any, chosen: Any, tags: Any, n_rows: int, packed: Any, returned: Any, votes: Any
 ) -> None:
     """Distances are symmetric, so each tile meets only its own rows and those before it."""
     for number in range(len(tiles)):
-        first = number * WIDTH
-        end = min(first + WIDTH, len(rows))
+        tile, first = packed[number], number * WIDTH
         for column in range(len(chosen)):
             source = tiles[number, chosen[column]]
             for lane in range(WIDTH):
                 tile[column, lane] = source[lane]
-        for row in range(first, end):
-            for column in range(len(chosen)):
-                rows[row, column] = tile[column, row - first]
-        own_tags, own_votes = tag_tiles[number], votes[number]
-        for row in range(end):
-            _exchange(tile, own_tags, own_votes, rows[row], len(chosen), tags[row], returned[row])
-        for row in range(first, end):  # within a tile, each pair has met twice
-            for kind in range(2):
-                for lane in range(REGISTER):
-                    returned[row, kind, lane] = 0
-    for row in range(len(rows)):
+        returned[first : first + WIDTH] = 0
+        for row in range(0, min(first + WIDTH, n_rows), _ROWS):
+            other, lane = row // WIDTH, row % WIDTH
+            rows, row_tags = packed[other, 0, lane:], tags[other, 0, lane:]
+            _exchange(tile, tags[number], votes[number], rows, row_tags, returned[row], len(chosen))
+        returned[first : first + WIDTH] = 0  # within a tile, each pair has met twice
+    for row in range(n_rows):
         for kind in range(2):
             total = votes[row // WIDTH, kind, row % WIDTH]
             for lane in range(REGISTER):
-                total += returned[row, kind, lane]
+                total += returned[row, kind * REGISTER + lane]
             votes[row // WIDTH, kind, row % WIDTH] = total
