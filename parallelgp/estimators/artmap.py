@@ -20,7 +20,7 @@ from parallelgp.errors import InputError
 from parallelgp.selection.artmap import MAX_EPOCHS, Learning, Network
 from parallelgp.selection.boxes import Box, Cells, Cube
 
-_COUNT = "a whole number, 1 or more", lambda n: isinstance(n, Integral) and n >= 1
+_COUNT = "a whole number, 1 or more", lambda n: n >= 1 and isinstance(n, Integral)
 _SHARE = "a number from 0 to 1", lambda x: 0 <= x <= 1
 _ALLOWED: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "voters": _COUNT,
@@ -56,6 +56,11 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
     notes_ : the columns that were left out, and why
     """
 
+    classes_: NDArray[Any]
+    networks_: list[Network]
+    _cube: Cube
+    _random: np.random.Generator
+
     def __init__(
         self,
         vigilance: float = 0.75,
@@ -81,19 +86,14 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
         return self._learn(X, y, classes, replace(self._learning(), epochs=1))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        winners = self.predict_proba(X).argmax(axis=1)
+        ballots = self._ballots(X)
+        winners = ballots[0] if len(ballots) == 1 else self._votes(ballots).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[winners]
         return labels
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the votes."""
-        if not self.__sklearn_is_fitted__():  # on a small table, the check outlasts the work
-            check_is_fitted(self)
-        rows = self._cube.place(self._read(X))
-        votes = np.zeros((len(rows), len(self.classes_)))
-        for network in self.networks_:
-            votes[np.arange(len(rows)), network.predict(rows, self.alpha)] += 1
-        return votes / len(self.networks_)
+        return self._votes(self._ballots(X)) / len(self.networks_)
 
     def categories(self, voter: int = 0) -> list[Box]:
         """One voter's boxes, oldest first, in the names and units of X."""
@@ -107,6 +107,18 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def _ballots(self, X: Any) -> list[NDArray[np.int64]]:
+        if not self.__sklearn_is_fitted__():  # on a small table, the check outlasts the work
+            check_is_fitted(self)
+        rows = self._cube.place(self._read(X))
+        return [network.predict(rows, self.alpha) for network in self.networks_]
+
+    def _votes(self, ballots: list[NDArray[np.int64]]) -> NDArray[np.float64]:
+        votes = np.zeros((len(ballots[0]), len(self.classes_)))
+        for codes in ballots:
+            votes[np.arange(len(codes)), codes] += 1
+        return votes
 
     def _learning(self) -> Learning:
         given = vars(self) | ({"epochs": MAX_EPOCHS} if self.epochs == "stable" else {})
@@ -132,7 +144,7 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
         if is_first:
             networks = [Network.empty(cube.n_axes)] * self.voters
         else:
-            renumbered = known.searchsorted(self.classes_)
+            renumbered: Any = known.searchsorted(self.classes_)
             networks = [cube.adopt(network, self._cube) for network in self.networks_]
             networks = [replace(each, codes=renumbered[each.codes]) for each in networks]
         rows, codes = cube.place(cells), known.searchsorted(labels)
@@ -164,14 +176,14 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
             self.feature_names_in_ = np.array(self._names, object)
         self.notes_ = tuple(f"left out {name!r}, as {why}" for name, why in reasons.items())
         self.n_features_in_, self._texts = len(self._names), tuple(cells.texts)
-        self._cube: Cube = _first_cube(numbers, self.bounds)
+        self._cube = _first_cube(numbers, self.bounds)
         if self.voters > 1:
             self._random = np.random.default_rng(_seed(self.random_state))
         return cells
 
     def _read(self, X: Any) -> Cells:
         """Named columns are matched by name, and others by position."""
-        numbers, shape = self._cube.numbers, getattr(X, "shape", ())
+        numbers, shape = self._cube.numbers, getattr(X, "shape", [])
         if hasattr(X, "columns") and not hasattr(self, "feature_names_in_"):
             X = X.to_numpy()
         if not hasattr(X, "columns") and len(shape) == 2 and shape[1] != len(self._names):
@@ -223,7 +235,7 @@ def _first_cube(numbers: tuple[str, ...], bounds: Any) -> Cube:
         cube = Cube.between(numbers, low, high)
     except (TypeError, ValueError):
         raise InputError(
-            f"bounds must be (low, high), each one number or {len(numbers)}: one for each numeric column"
+            f"bounds must be (low, high), each one number or a list of {len(numbers)}"
         ) from None
     if not (np.isfinite([cube.low, cube.high]).all() and (cube.low <= cube.high).all()):
         raise InputError("bounds must be finite, with low no greater than high")
