@@ -54,7 +54,7 @@ class _Task:
             options = Options(**parse_options(job.options))
             if self._reduced and world.is_root:
                 self._check_reduced(arguments.out)
-        header = world.broadcast(job.examples and tuple(job.examples.source.names))
+        header = world.broadcast(tuple(job.examples.source.names) if job.examples else ())
         with job.dataset.problem.layout.node.root_first():  # one rank compiles for the others
             from parallelgp.selection.columns import ColumnSearch
         self._columns = ColumnSearch(job.dataset, job.settings, options, header)
@@ -78,14 +78,14 @@ class _Task:
     def _check_reduced(self, folder: Path | None) -> None:
         from parallelgp.data.sources import file_of
 
-        path, job = self._reduced, self._job
+        path, job, test = self._reduced, self._job, self._job.settings.test
         if path.suffix.lower() != ".csv":
             raise InputError(f"--reduced writes CSV, so its name must end in .csv, unlike {path}")
-        if path.parent == folder and not os.path.lexists(folder):  # the search will make it
+        if path.parent == folder and not os.path.lexists(path.parent):  # the search will make it
             return
-        inputs = [job.data, *([job.settings.test] if isinstance(job.settings.test, str) else [])]
+        inputs = [job.data, Path(test)] if isinstance(test, str) else [job.data]
         try:
-            check_destination(path, *(file_of(Path(each)) for each in inputs))
+            check_destination(path, *map(file_of, inputs))
         except InputError as error:
             raise InputError(str(error).replace("--out", "--reduced", 1)) from None
 

@@ -79,7 +79,7 @@ class GeneticSelector(SelectorMixin, BaseEstimator):
         time_limit: float | None = None,
         stop_after: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(
         self, X: Any, y: ArrayLike | None, groups: ArrayLike | None = None, comm: Any = None
@@ -108,7 +108,7 @@ class GeneticSelector(SelectorMixin, BaseEstimator):
             if result := columns.result(search.snapshot()):
                 self._take(result, names)
                 self.notes_ = dataset.description.notes
-            vars(self).update(world.broadcast(self._learnt()))
+            self.__dict__.update(world.broadcast(self._learnt()))
         return self
 
     def __sklearn_is_fitted__(self) -> bool:

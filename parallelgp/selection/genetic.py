@@ -20,7 +20,6 @@ Bits = NDArray[np.bool_]
 Score = Callable[[Bits], NDArray[np.float64]]
 """A fitness for each row of bits, that depends on nothing else. Threads call it side by side."""
 
-ENGINE_DEFAULTS = {"population": 40, "migration_interval": 5, "migrants": 2}
 REBREEDINGS = 10
 FIRST_STEERED_GENERATION = 5
 REMEMBERED_SCORES = 100_000
