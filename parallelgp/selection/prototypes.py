@@ -25,6 +25,7 @@ from parallelgp.training.dataset import Dataset
 MOST_ROWS, MOST_WORK = 50_000, 10**11  # the work is rows x rows x features
 MOST_TEST_ROWS = 20_000
 HALF = 0.5
+REACHES = (1, 2, 4)  # upper limits in median distances, tried until few enough rows lead
 ALL, LEADERS = "all rows", "leaders"
 RIVALS: dict[str, representatives.Picker] = {
     "medoids": representatives.medoids,
@@ -85,8 +86,11 @@ class Prototypes:
         settings, n_classes = self._job.settings, len(self._classes)
         limits = _limits_by_code(self._limits, list(map(str, self._classes)))
         grouped = settings.group is not None
-        thresholds = Thresholds(self._rows, n_classes, limits, grouped, settings.seed)
-        least = thresholds.share(np.full(n_classes, LEVELS - 1))
+        for reach in REACHES:
+            thresholds = Thresholds(self._rows, n_classes, limits, grouped, settings.seed, reach)
+            least = thresholds.share(np.full(n_classes, LEVELS - 1))
+            if least <= self._most_share or len(limits) == n_classes:
+                break
         if least > (self._job.options["share"] or 1):
             raise InputError(
                 f"--share {self._most_share:g} is too few: the largest thresholds keep"

@@ -37,8 +37,12 @@ class Thresholds:
         limits: Mapping[int, tuple[float, float]],
         grouped: bool,
         seed: int,
+        reach: float = 1.0,
     ) -> None:
-        """`rows` are scaled, and in the order that they may lead. `limits` are by class code."""
+        """`rows` are scaled, and in the order that they may lead. `limits` are by class code.
+
+        A class without limits has 0 and `reach` times its median distance.
+        """
         order = np.random.default_rng(seed).permutation(len(rows.x))
         order = order[rows.codes[order].argsort(kind="stable")]
         folds = _group_folds(rows.lots) if grouped else order.argsort() % FOLDS
@@ -49,7 +53,7 @@ class Thresholds:
         for code in np.unique(rows.codes).tolist():
             members = rows.codes == code
             x = rows.x[members]
-            low, high = self.limits[code] = limits.get(code) or (0.0, median_distance(x))
+            low, high = self.limits[code] = limits.get(code) or (0.0, reach * median_distance(x))
             masks = leader_masks(x, low, high, folds[members] != np.arange(FOLDS + 1)[:, None])
             self._squares[code] = nearest_leaders(x, masks, self._queries.x, folds[asked])
             self._masks[members] = masks[FOLDS]  # which is no row's fold

@@ -142,3 +142,7 @@ def test_bad_input_leaves_nothing_behind(flags, complaint, mixed, tmp_path, monk
 def test_too_many_rows_are_refused(bound, value, mixed, tmp_path, monkeypatch):
     monkeypatch.setattr(prototypes, bound, value)
     assert_refused(command("prototypes", mixed, "--out", tmp_path / "out"), "300 training rows")
+
+
+def test_a_small_share_widens_the_limits(mixed, tmp_path):
+    assert choose(mixed, tmp_path / "out", "--share", 0.02)["kept"] <= 6
