@@ -22,6 +22,7 @@ from parallelgp.training.dataset import Dataset
 from parallelgp.validation.study import _find_positive
 
 RECENCY, GENERATION_LIMIT, PATIENCE = 200, 150, 20
+SMALLEST_START = 40  # columns: at a flip a child, thousands could not be shed
 ASSESSED_ROWS = 20_000
 
 
@@ -62,6 +63,7 @@ class ColumnSearch:
             frequency=options.search in ("tabu", "frequency"),
             fewest=1,
             most=options.columns,
+            sparsest=min(0.5, SMALLEST_START / len(self.names)),
             generation_limit=GENERATION_LIMIT,
             patience=PATIENCE,
         )

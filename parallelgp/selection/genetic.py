@@ -38,6 +38,8 @@ class Breeding:
     fewest: int = 0
     most: int | None = None
     """Limits on how many bits are on."""
+    sparsest: float = 0.5
+    """The first strings' shares of bits that are on run from a half down to this."""
     generation_limit: int = 50
     patience: int = 15
     """Generations without gain that end a search. --generations overrides this and the limit."""
@@ -84,7 +86,8 @@ class GeneticSearch:
         if previous is not None:
             return previous
         random = _generator(stream, "start")
-        bits = random.random((self._size, self._breeding.n_bits)) < 0.5
+        shares = 0.5 * (2 * self._breeding.sparsest) ** np.linspace(0, 1, self._size)
+        bits = random.random((self._size, self._breeding.n_bits)) < shares[:, None]
         return _newborn(self._within_limits(bits, random), stream)
 
     def select(self, population: Arrays, stream: Stream) -> NDArray[np.int64]:

@@ -62,6 +62,14 @@ def test_appended_noise_is_dropped():
     assert GeneticSelector().fit(x, y).support_[added].mean() <= 0.2
 
 
+def test_a_wide_table_ends_with_few_columns():
+    x, y = np.random.default_rng(0).normal(size=(60, 1000)), np.arange(60) % 2
+    x[:, ::50] += 2 * y[:, None]
+    kept = GeneticSelector(generations=40).fit(x, y).support_
+    assert kept.sum() < 60
+    assert kept[::50].mean() > 3 * kept.mean()
+
+
 def test_on_random_labels_the_reported_accuracy_is_chance():
     x, y = np.random.default_rng(0).normal(size=(120, 60)), np.arange(120) % 2
     fits = [
