@@ -3,23 +3,17 @@
 import operator
 import shlex
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-
-from rich.console import Console
-from rich.live import Live
-from rich.spinner import Spinner
-from rich.text import Text
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from parallelgp.cli.findings import print_findings
+from parallelgp.cli.progress import progress_line
 from parallelgp.cli.wording import counted
 from parallelgp.data.example import CREDIT, EXAMPLE
 from parallelgp.engine.stopping import Ending
 from parallelgp.files import FRONT_FOLDER, MODEL_FILE
 from parallelgp.training.job import Job, Result
 from parallelgp.training.summary import Summary
-
-FIRST_LOG_SECONDS, LONGEST_LOG_SECONDS = 1.0, 60.0
 
 
 def print_start(job: Job) -> None:
@@ -42,10 +36,8 @@ def print_start(job: Job) -> None:
         print(f"  {verb} generation {search.generation:,}")
 
 
-@contextmanager
-def progress_display(job: Job) -> Iterator[Callable[[], None]]:
-    """One live line on a terminal; in a log, plain lines that get rarer as the run goes on."""
-    console, search = Console(), job.trainer.search
+def progress_display(job: Job) -> AbstractContextManager[Callable[[], None]]:
+    search = job.trainer.search
 
     def status() -> str:
         loss, size = job.trainer.method.progress(search.shared)
@@ -54,20 +46,7 @@ def progress_display(job: Job) -> Iterator[Callable[[], None]]:
             f"generation {search.generation:,}: size {size}, log loss {loss:.4f}, {elapsed:.1f} s"
         )
 
-    if console.is_terminal and not console.is_dumb_terminal:
-        spinner = Spinner("dots")
-        with Live(spinner, console=console, transient=True, refresh_per_second=8):
-            yield lambda: spinner.update(text=Text(status()))
-        return
-    due = 0.0
-
-    def log() -> None:
-        nonlocal due
-        if (now := time.monotonic()) >= due:
-            print(f"  {status()}", flush=True)
-            due = now + min(max((now - job.started) / 4, FIRST_LOG_SECONDS), LONGEST_LOG_SECONDS)
-
-    yield log
+    return progress_line(status, job.started)
 
 
 def print_result(job: Job, result: Result) -> None:

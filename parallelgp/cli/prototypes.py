@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import argparse
 import math
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from parallelgp.cli.destination import check_destination, deliver
-from parallelgp.cli.searching import add_search_arguments, run_search_command
+from parallelgp.cli.destination import deliver
+from parallelgp.cli.searching import add_search_arguments, check_reduced, run_search_command
 from parallelgp.cli.wording import counted, print_table
 from parallelgp.errors import InputError
 from parallelgp.selection.options import ENGINE_DEFAULTS
@@ -99,7 +98,7 @@ class _Task:
         self._job, self._reduced, self._pick = job, arguments.reduced, arguments.pick or METHODS[0]
         with job.world.together():
             if self._reduced and job.world.is_root:
-                _check_reduced(self._reduced, arguments.out, job)
+                check_reduced(self._reduced, arguments.out, job)
         with job.dataset.problem.layout.node.root_first():  # one rank compiles for the others
             from parallelgp.selection.prototypes import Prototypes
         self._prototypes = Prototypes(job, _limits(job.options["limits"]))
@@ -125,19 +124,6 @@ class _Task:
         if self._reduced:
             print(f"Chosen rows ({self._pick}): {self._reduced}")
         print(f"Result: {job.folder / RESULT_FILE}", flush=True)
-
-
-def _check_reduced(path: Path, folder: Path | None, job: SearchJob) -> None:
-    from parallelgp.data.sources import file_of
-
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"--reduced writes CSV, so its name must end in .csv, unlike {path}")
-    if path.parent != folder or os.path.lexists(path.parent):  # or the search will make it
-        tables = (each for each in (job.data, job.settings.test) if isinstance(each, str | Path))
-        try:
-            check_destination(path, *(file_of(Path(each)) for each in tables))
-        except InputError as error:
-            raise InputError(str(error).replace("--out", "--reduced", 1)) from None
 
 
 def _print_result(result: dict[str, Any]) -> None:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import os
 import shlex
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from parallelgp.cli import train
+from parallelgp.cli.destination import check_destination
 from parallelgp.cli.wording import counted
 from parallelgp.config import SETTINGS, describe, flag
 from parallelgp.errors import DONE, SIGNALLED, InputError
@@ -41,7 +44,7 @@ def add_search_arguments(parser: argparse.ArgumentParser, **defaults: Any) -> No
     """`defaults` are those of the settings that differ from a training run's."""
     train.add_data(parser)
     folder_help = "the search's folder (default: a new one under runs/)"
-    parser.add_argument("--out", metavar="DIR", type=train._folder, help=folder_help)
+    parser.add_argument("--out", metavar="DIR", type=train.folder_name, help=folder_help)
     parser.add_argument("--resume", action="store_true", help="go on from DIR's checkpoint, if any")
     helps = {
         name: f"{describe(name).partition(' (default')[0]} (default: {value})"
@@ -57,7 +60,7 @@ def run_search_command(
     """`load` does the slow imports, and returns the command, its given options and its task."""
     started, claim = time.monotonic(), Claim()
     with closing(claim):
-        with signals.exit_on_signal(lambda: train._give_up_starting(claim)):
+        with signals.exit_on_signal(lambda: train.give_up_starting(claim)):
             from parallelgp.engine.stopping import Ending
             from parallelgp.parallel.launcher import join_world
             from parallelgp.selection.job import Request, SearchJob
@@ -73,8 +76,10 @@ def run_search_command(
             task = make_task(job)
             job.start(task.method)
         if world.is_root:
+            from parallelgp.cli.progress import progress_line
+
             _print_start(job)
-            with _progress_line(lambda: _status(job, task), started) as report:
+            with progress_line(lambda: _status(job, task), started) as report:
                 ending, state = job.run(report)
             if ending is not Ending.FINISHED:
                 how = "by a signal" if ending is Ending.SIGNAL else "early"
@@ -116,24 +121,15 @@ def _print_start(job: SearchJob) -> None:
         print(f"generation {search.generation:,}")
 
 
-@contextmanager
-def _progress_line(status: Callable[[], str], started: float) -> Iterator[Callable[[], None]]:
-    """One live line on a terminal; in a log, plain lines that get rarer as the run goes on."""
-    from rich.console import Console
-    from rich.text import Text
+def check_reduced(path: Path, folder: Path | None, job: SearchJob) -> None:
+    from parallelgp.data.sources import file_of
 
-    from parallelgp.cli.display import FIRST_LOG_SECONDS, LONGEST_LOG_SECONDS
-
-    console, due = Console(), 0.0
-
-    def log() -> None:
-        nonlocal due
-        if (now := time.monotonic()) >= due:
-            print(f"  {status()}", flush=True)
-            due = now + min(max((now - started) / 4, FIRST_LOG_SECONDS), LONGEST_LOG_SECONDS)
-
-    if console.is_terminal and not console.is_dumb_terminal:
-        with console.status("") as line:
-            yield lambda: line.update(Text(status()))
-    else:
-        yield log
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"--reduced writes CSV, so its name must end in .csv, unlike {path}")
+    if path.parent == folder and not os.path.lexists(path.parent):  # the search will make it
+        return
+    inputs = job.data, job.settings.test, job.settings.labels
+    try:
+        check_destination(path, *(file_of(Path(i)) for i in inputs if isinstance(i, str | Path)))
+    except InputError as error:
+        raise InputError(str(error).replace("--out", "--reduced", 1)) from None

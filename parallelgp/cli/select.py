@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import os
 import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from parallelgp.cli.destination import check_destination, deliver
-from parallelgp.cli.searching import add_search_arguments, run_search_command
+from parallelgp.cli.destination import deliver
+from parallelgp.cli.searching import add_search_arguments, check_reduced, run_search_command
 from parallelgp.cli.select_display import print_selection
 from parallelgp.cli.wording import counted
 from parallelgp.config import flag
-from parallelgp.errors import InputError
 from parallelgp.selection.options import ENGINE_DEFAULTS, OPTIONS, Options, parse_options
 
 if TYPE_CHECKING:
@@ -53,7 +51,7 @@ class _Task:
         with world.together():
             options = Options(**parse_options(job.options))
             if self._reduced and world.is_root:
-                self._check_reduced(arguments.out)
+                check_reduced(self._reduced, arguments.out, job)
         header = world.broadcast(tuple(job.examples.source.names) if job.examples else ())
         with job.dataset.problem.layout.node.root_first():  # one rank compiles for the others
             from parallelgp.selection.columns import ColumnSearch
@@ -74,20 +72,6 @@ class _Task:
             self._write_reduced(result["kept"])
             print(f"Reduced table: {self._reduced}")
         print(f"Result: {job.folder / RESULT_FILE}", flush=True)
-
-    def _check_reduced(self, folder: Path | None) -> None:
-        from parallelgp.data.sources import file_of
-
-        path, job, test = self._reduced, self._job, self._job.settings.test
-        if path.suffix.lower() != ".csv":
-            raise InputError(f"--reduced writes CSV, so its name must end in .csv, unlike {path}")
-        if path.parent == folder and not os.path.lexists(path.parent):  # the search will make it
-            return
-        inputs = [job.data, Path(test)] if isinstance(test, str) else [job.data]
-        try:
-            check_destination(path, *map(file_of, inputs))
-        except InputError as error:
-            raise InputError(str(error).replace("--out", "--reduced", 1)) from None
 
     def _write_reduced(self, kept: list[str]) -> None:
         from parallelgp.cli.reduced import reduced_csv

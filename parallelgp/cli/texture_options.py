@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from parallelgp.cli.wording import counted
-from parallelgp.config import whole_number
+from parallelgp.parsers import whole_number
 from parallelgp.textures import LARGEST_PATCH, PATCH, SMALLEST_PATCH
 
 

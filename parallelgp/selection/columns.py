@@ -19,7 +19,7 @@ from parallelgp.selection.pricing import price, silent_columns
 from parallelgp.selection.sample import Sample, held_out_sample, training_sample, unit_scaler
 from parallelgp.selection.scorers import make_scorer
 from parallelgp.training.dataset import Dataset
-from parallelgp.validation.study import _find_positive
+from parallelgp.validation.study import find_positive
 
 RECENCY, GENERATION_LIMIT, PATIENCE = 200, 150, 20
 SMALLEST_START = 40  # columns: at a flip a child, thousands could not be shed
@@ -48,7 +48,7 @@ class ColumnSearch:
                 raise InputError(f"cannot corrupt {min(strangers)!r}: the search does not use it")
             if len(np.unique(drawn.lots)) < 2:
                 raise InputError("selection needs at least two rows, or groups, to train on")
-            self._positive = _find_positive(options.positive, description.blank.classes)
+            self._positive = find_positive(options.positive, description.blank.classes)
             self._scorer = make_scorer(options.scorer, self._seed)
         (sample,) = self._prepared(drawn)
         self.n_rows, self._silent = len(sample.x), silent_columns(sample, self._owners)

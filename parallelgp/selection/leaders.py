@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import pdist
 
 from parallelgp.kernel.compiler import compiled, subroutine
+from parallelgp.kernel.distances import squared_distances
 from parallelgp.kernel.lanes import Memory, emitted
 from parallelgp.kernel.tiles import TILES, WIDTH, Tiles, to_tiles
-from parallelgp.selection.nearest import MATRIX, Floats, squared_distances
+from parallelgp.selection.nearest import MATRIX, Floats
 
 BITS = 6
 LEVELS = 2**BITS

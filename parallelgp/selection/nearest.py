@@ -7,7 +7,8 @@ from numba import types
 from numpy.typing import NDArray
 
 from parallelgp.kernel.compiler import compiled
-from parallelgp.kernel.lanes import Lanes, Memory, Variable, emitted, loop
+from parallelgp.kernel.distances import squared_distances
+from parallelgp.kernel.lanes import Lanes, Memory, emitted
 from parallelgp.kernel.tiles import TILES, WIDTH, to_tiles
 
 Floats = NDArray[np.float32]
@@ -25,14 +26,6 @@ def nearest_rows(rows: Floats, queries: Floats) -> NDArray[np.int64]:
     found, queries = np.empty(len(queries), np.int64), np.ascontiguousarray(queries, np.float32)
     _find(to_tiles(rows.T), queries, *np.empty((2, QUERIES_AT_ONCE, WIDTH), np.float32), found)
     return found
-
-
-def squared_distances(code: Any, tile: Memory, query: Memory, width: Any) -> Lanes:
-    total = Variable(Lanes.full(code, 0))
-    for column in loop(code, width):
-        gap = tile.column(column).load() - query.at(column).splat()
-        total.set(gap.times_plus(gap, total.get()))
-    return total.get()
 
 
 @emitted

@@ -64,7 +64,7 @@ class Study:
 
 def design_study(examples: Examples, plan: Plan, seed: int) -> Study:
     classes, everything = agree_on_classes(examples, Layout(Group())), slice(0, None)
-    positive = _find_positive(plan.positive, classes)
+    positive = find_positive(plan.positive, classes)
     block = examples.read(lambda s, rows: s.read(examples.inputs, rows), everything, classes)
     table, codes, notes = block.table, block.codes, [*examples.source.notes, *examples.notes]
     if examples.source.on_disk:  # a text file's reader has done this
@@ -111,7 +111,7 @@ def deal_folds(
     return folds
 
 
-def _find_positive(label: str | None, classes: Sequence[Label]) -> int | None:
+def find_positive(label: str | None, classes: Sequence[Label]) -> int | None:
     if label is None:
         return 1 if len(classes) == 2 else None
     (code,) = match_labels(Text(np.zeros(1, np.int32), (label,)), classes).tolist()
