@@ -11,7 +11,7 @@ run: .venv/.mpich
 	"$(BIN)/mpirun" -n $(RANKS) "$(BIN)/python" -m parallelgp.run $(ARGS)
 
 test: .venv/.mpich .venv/.test
-	"$(BIN)/python" -m pytest -q $(ARGS)
+	"$(BIN)/python" -m pytest -q -n 2 --dist worksteal $(ARGS)
 
 # These two need root on Debian, and install the packages that they use.
 test-open-mpi: .venv/.mpich .venv/.test

@@ -8,6 +8,7 @@ from pathlib import Path
 MODEL_FILE, CHECKPOINT_FILE, SUMMARY_FILE = "model.json", "checkpoint.h5", "summary.json"
 RUN_FILES = (MODEL_FILE, CHECKPOINT_FILE, SUMMARY_FILE)
 FRONT_FOLDER, REPORT_FILE = "front", "report.html"
+SELECTION_FILE, PROTOTYPES_FILE = "selection.json", "prototypes.json"
 CLAIM_FILE, DRAFT_SUFFIX = ".claim", ".draft"
 
 

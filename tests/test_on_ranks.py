@@ -14,7 +14,7 @@ def test_the_tests_marked_mpi_pass(ranks):
     result = python(
         *("-m", "mpi4py", "-m", "pytest", "-qx", "--with-mpi", "-m", "mpi"),
         *("-p", "no:cacheprovider", f"--timeout={TIMEOUT - 20}", "--timeout-method=thread"),
-        *(TESTS / folder for folder in ("engine", "parallel", "training")),
+        *(TESTS / folder for folder in ("engine", "parallel", "training", "selection")),
         ranks=ranks,
         cwd=TESTS.parent,
     )

@@ -11,6 +11,7 @@ from parallelgp.cli.destination import deliver
 from parallelgp.cli.searching import add_search_arguments, check_reduced, run_search_command
 from parallelgp.cli.wording import counted, print_table
 from parallelgp.errors import InputError
+from parallelgp.files import PROTOTYPES_FILE
 from parallelgp.selection.options import ENGINE_DEFAULTS
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from parallelgp.selection.job import SearchJob
     from parallelgp.selection.prototypes import Limit
 
-RESULT_FILE = "prototypes.json"
 OPTIONS = {"share": None, "penalty": 0.001, "limits": None}
 METHODS = ("leaders", "medoids", "k-means", "farthest-first", "random")
 LISTED_CLASSES = 30
@@ -87,7 +87,7 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.pick and not arguments.reduced:
             raise InputError("--pick says whose rows to write; give --reduced too")
         given = {name: value for name in OPTIONS if (value := vars(arguments)[name]) is not None}
-        command = Command("prototypes", RESULT_FILE, ENGINE_DEFAULTS, OPTIONS)
+        command = Command("prototypes", PROTOTYPES_FILE, ENGINE_DEFAULTS, OPTIONS)
         return command, given, lambda job: _Task(job, arguments)
 
     return run_search_command(arguments, load)
@@ -123,7 +123,7 @@ class _Task:
         _print_result(result)
         if self._reduced:
             print(f"Chosen rows ({self._pick}): {self._reduced}")
-        print(f"Result: {job.folder / RESULT_FILE}", flush=True)
+        print(f"Result: {job.folder / PROTOTYPES_FILE}", flush=True)
 
 
 def _print_result(result: dict[str, Any]) -> None:

@@ -13,14 +13,13 @@ from parallelgp.cli.searching import add_search_arguments, check_reduced, run_se
 from parallelgp.cli.select_display import print_selection
 from parallelgp.cli.wording import counted
 from parallelgp.config import flag
+from parallelgp.files import SELECTION_FILE
 from parallelgp.selection.options import ENGINE_DEFAULTS, OPTIONS, Options, parse_options
 
 if TYPE_CHECKING:
     from parallelgp.engine.method import Arrays
     from parallelgp.engine.search import State
     from parallelgp.selection.job import SearchJob
-
-RESULT_FILE = "selection.json"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     def load() -> Any:
         from parallelgp.selection.job import Command
 
-        command = Command("select", RESULT_FILE, ENGINE_DEFAULTS, asdict(Options()))
+        command = Command("select", SELECTION_FILE, ENGINE_DEFAULTS, asdict(Options()))
         return command, parse_options(vars(arguments)), lambda job: _Task(job, arguments)
 
     with warnings.catch_warnings():
@@ -71,7 +70,7 @@ class _Task:
         if self._reduced:
             self._write_reduced(result["kept"])
             print(f"Reduced table: {self._reduced}")
-        print(f"Result: {job.folder / RESULT_FILE}", flush=True)
+        print(f"Result: {job.folder / SELECTION_FILE}", flush=True)
 
     def _write_reduced(self, kept: list[str]) -> None:
         from parallelgp.cli.reduced import reduced_csv

@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from parallelgp.errors import InputError
-from parallelgp.files import CHECKPOINT_FILE, CLAIM_FILE, SUMMARY_FILE
+from parallelgp.files import (
+    CHECKPOINT_FILE,
+    CLAIM_FILE,
+    PROTOTYPES_FILE,
+    SELECTION_FILE,
+    SUMMARY_FILE,
+)
 from parallelgp.parallel.meter import ACTIVITIES
 from parallelgp.training.claim import Holder, living_holder
 
@@ -53,6 +59,9 @@ def read_standing(folder: Path) -> Standing:
         if all(isinstance(each, int | float) for each in numbers) and standing.summary["settings"]:
             return standing
     except (FileNotFoundError, NotADirectoryError):
+        for name in SELECTION_FILE, PROTOTYPES_FILE, "texture-1.png":
+            if os.path.lexists(folder / name):
+                raise InputError(f"{folder} is not a training run; its result is {name}") from None
         if any(os.path.lexists(folder / name) for name in (CLAIM_FILE, CHECKPOINT_FILE)):
             return Standing(folder, holder, {})
         raise InputError(f"{folder} is not a run's folder, or its search has not begun") from None

@@ -85,3 +85,8 @@ def test_what_is_not_a_run_is_refused(contents):
         Path("run").mkdir()
         Path("run/summary.json").write_text(contents)
     assert_refused(command("status", "run"), "not a run's")
+
+
+def test_another_commands_finished_search_is_not_called_killed(job):
+    assert command("select", *job, "--out", "columns").returncode == 0
+    assert_refused(command("status", "columns"), "its result is selection.json")
