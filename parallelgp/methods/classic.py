@@ -19,6 +19,18 @@ from parallelgp.model.model import Model
 ENTRANTS = 7
 
 
+def select_by_tournament(population: Arrays, stream: Stream) -> NDArray[np.int64]:
+    fitness = population["fitness"]
+    return tournaments(fitness, len(fitness), ENTRANTS, stream.key("select"))
+
+
+def keep_one_elite(population: Arrays, children: Arrays) -> Arrays:
+    """The children, but for the least fit, whose place the fittest parent takes."""
+    elite = take(population, population["fitness"].argmax(0, keepdims=True))
+    put(children, children["fitness"].argmin(0, keepdims=True), elite)
+    return children
+
+
 class Classic(ABC):
     """`shared["history"]` has a row of generation, log loss and size for each `noted` model."""
 
@@ -42,14 +54,10 @@ class Classic(ABC):
         }
 
     def select(self, population: Arrays, stream: Stream) -> NDArray[np.int64]:
-        fitness = population["fitness"]
-        return tournaments(fitness, len(fitness), ENTRANTS, stream.key("select"))
+        return select_by_tournament(population, stream)
 
     def survive(self, population: Arrays, children: Arrays) -> Arrays:
-        """The children, but for the least fit, whose place the fittest parent takes."""
-        elite = take(population, population["fitness"].argmax(0, keepdims=True))
-        put(children, children["fitness"].argmin(0, keepdims=True), elite)
-        return children
+        return keep_one_elite(population, children)
 
     def progress(self, shared: Arrays) -> tuple[float, int]:
         return self.history(shared)[-1][1:]

@@ -7,13 +7,12 @@ from numpy.typing import NDArray
 
 from parallelgp.config import Settings
 from parallelgp.data.schema import Feature
-from parallelgp.engine.method import Arrays, Stream, put, take
+from parallelgp.engine.method import Arrays, Stream
 from parallelgp.expression.rounding import round_expression
-from parallelgp.kernel.selection import tournaments
 from parallelgp.kernel.subtrees import Alphabet, breed_subtrees, ramped_trees
 from parallelgp.kernel.trees import KINDS, Trees, lengths
 from parallelgp.kernel.vocabulary import BUILT_IN
-from parallelgp.methods.classic import ENTRANTS
+from parallelgp.methods.classic import keep_one_elite, select_by_tournament
 from parallelgp.methods.decoding import to_expression
 from parallelgp.textures.drawing import JUDGED_SIDE, Texture, X, Y
 from parallelgp.textures.statistics import NAMES, Features, features_of
@@ -45,8 +44,7 @@ class TextureMethod:
         return {"trees": ramped_trees(ALPHABET, count, max_nodes, stream.key("start"))}
 
     def select(self, population: Arrays, stream: Stream) -> NDArray[np.int64]:
-        count = self._settings.population
-        return tournaments(population["fitness"], count, ENTRANTS, stream.key("select"))
+        return select_by_tournament(population, stream)
 
     def vary(
         self,
@@ -71,9 +69,7 @@ class TextureMethod:
         return genes | {"features": measures, "fitness": self._rate(genes["trees"], measures)}
 
     def survive(self, population: Arrays, children: Arrays) -> Arrays:
-        best, worst = population["fitness"].argmax(), children["fitness"].argmin()
-        put(children, np.array([worst]), take(population, np.array([best])))
-        return children
+        return keep_one_elite(population, children)
 
     def begin(self) -> Arrays:
         return {}

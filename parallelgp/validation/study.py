@@ -1,6 +1,6 @@
 """The rows of a cross-validation, held in memory, and the fold that each is in."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,39 +12,13 @@ from parallelgp.data.labels import Label, Labels, match_labels
 from parallelgp.data.names import list_briefly
 from parallelgp.data.spelling import missing_words, note_missing_words
 from parallelgp.data.table import Table, Text
+from parallelgp.data.table_source import TableSource
 from parallelgp.errors import InputError, suggestion
 from parallelgp.parallel.group import Group
 from parallelgp.parallel.layout import Layout
 from parallelgp.training.census import agree_on_classes, count_skipped, note_skipped
 from parallelgp.training.examples import Examples
 from parallelgp.validation.plan import FOLDS, Plan
-
-
-@dataclass(frozen=True)
-class TableSource:
-    """Columns that have been read already, and so have their kinds."""
-
-    table: Table
-    notes: tuple[str, ...] = ()
-    on_disk = False
-
-    @property
-    def names(self) -> Sequence[str]:
-        return tuple(self.table.columns)
-
-    @property
-    def n_rows(self) -> int:
-        return self.table.n_rows
-
-    def read(
-        self,
-        names: Sequence[str],
-        rows: slice = slice(None),
-        *,
-        text: Collection[str] = (),
-        numeric: Collection[str] = (),
-    ) -> Table:
-        return Table({name: self.table.columns[name] for name in names}, self.n_rows).take(rows)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from parallelgp.data.names import distinct_names, list_briefly
 from parallelgp.data.raster.fields import cut_dominant_fields, find_fields
 from parallelgp.data.raster.scene import CLASS_TAG, Scene, as_numbers, open_scene
 from parallelgp.data.table import Column, Table, Text
+from parallelgp.data.table_source import TableSource
 from parallelgp.data.values import to_text
 from parallelgp.errors import InputError
 
@@ -21,22 +22,11 @@ GRID_TOLERANCE = 0.01  # pixels, at any corner
 
 
 @dataclass(frozen=True)
-class LabelledPixels:
+class LabelledPixels(TableSource):
     """A source with a row for each, in reading order. The bands come first, then the label."""
 
-    table: Table
     places: NDArray[np.int64]
     width: int
-    notes: tuple[str, ...]
-    on_disk = False
-
-    @property
-    def names(self) -> Sequence[str]:
-        return tuple(self.table.columns)
-
-    @property
-    def n_rows(self) -> int:
-        return self.table.n_rows
 
     def read(
         self,
@@ -46,7 +36,7 @@ class LabelledPixels:
         text: Collection[str] = (),
         numeric: Collection[str] = (),
     ) -> Table:
-        table = Table({name: self.table.columns[name] for name in names}, self.n_rows).take(rows)
+        table = super().read(names, rows)
         for name, column in table.columns.items():
             if name in text and not isinstance(column, Text):
                 table.columns[name] = to_text(column, name)
@@ -84,7 +74,11 @@ def read_labelled(scene_path: Path, labels_path: Path) -> LabelledPixels:
         Table(dict(zip(names, columns, strict=True)), len(places)),
         places,
         scene.dataset.width,
-        (f"read as GeoTIFF, at the pixels that {labels_path.name} labels", *scene.notes, *notes),
+        notes=(
+            f"read as GeoTIFF, at the pixels that {labels_path.name} labels",
+            *scene.notes,
+            *notes,
+        ),
     )
 
 
