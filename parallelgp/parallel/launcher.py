@@ -31,6 +31,7 @@ def join_world() -> Group:
     # Under Open MPI's launcher another library would abort as it starts, so it is not started.
     is_foreign = "OMPI_COMM_WORLD_SIZE" in os.environ and library != "Open MPI"
     if not (is_foreign or MPI.Is_initialized()):
+        _suit_the_wheel_to_srun()
         with warnings.catch_warnings():  # a mismatch is reported below, once
             warnings.filterwarnings("ignore", "suspicious MPI execution environment")
             MPI.Init_thread()
@@ -42,6 +43,16 @@ def join_world() -> Group:
         f"{expected} ranks were started, but {library} sees only one: use {library}'s own"
         " mpirun, give srun the right --mpi=, or set MPI4PY_LIBMPI to the launcher's library"
     )
+
+
+def _suit_the_wheel_to_srun() -> None:
+    """SLURM's pmi2 plugin garbles lines of over 1,024 bytes. Over UCX, the `mpich` wheel pads its
+    address with whatever was in memory, and so sends one now and then. Over OFI it does not."""
+    if "PMI_JOBID" in os.environ and "MPI4PY_LIBMPI" not in os.environ:
+        from importlib.metadata import distributions
+
+        if any(distributions(name="mpich")):
+            os.environ.setdefault("MPIR_CVAR_CH4_NETMOD", "ofi")
 
 
 def joined_world() -> Group:

@@ -149,6 +149,21 @@ def test_srun_without_the_right_plugin_is_refused(monkeypatch):
     assert not Path("runs").exists()
 
 
+def test_ranks_join_whatever_their_memory_held():
+    program = """
+import os
+from mpi4py import rc
+rc.initialize = False
+from mpi4py import MPI
+import importlib.metadata
+from parallelgp.parallel.launcher import join_world
+kept = [os.urandom(9000) for _ in range(4000)][::4]
+print(join_world().size)
+"""
+    words = "--mpi=pmi2", "--wait=5", "--nodes=2", "--ntasks=4", "python", "-c", program
+    assert slurm("srun", *words).split() == ["4"] * 4
+
+
 def test_a_disk_that_is_really_full():
     Path("disk").mkdir()
     slurm("mount", "-t", "tmpfs", "-o", "size=1m", "small", "disk")  # private to the daemons' space
