@@ -49,10 +49,11 @@ def log_loss(scores: ArrayLike, true_codes: ArrayLike, weights: ArrayLike | None
     scores, true = np.asarray(scores, dtype=np.float64), np.asarray(true_codes, dtype=np.int64)
     weights = np.ones(len(true)) if weights is None else np.asarray(weights, dtype=np.float64)
     counted = _seen(true, scores.shape[1]) & (weights != 0)
-    scores, true, weights = scores[counted], true[counted], weights[counted]
+    # A row for each class, as NumPy is slow to reduce a short last axis.
+    scores, true, weights = scores.T.compress(counted, axis=1), true[counted], weights[counted]
     with np.errstate(all="ignore"):
-        scores -= scores.max(axis=1, keepdims=True)
-        losses = np.log(np.exp(scores).sum(axis=1)) - scores[np.arange(len(true)), true]
+        scores -= scores.max(axis=0)
+        losses = np.log(np.exp(scores).sum(axis=0)) - scores[true, np.arange(len(true))]
         return float(share((weights * losses).sum(), weights.sum()))
 
 

@@ -70,8 +70,7 @@ class Contest(Classic):
         # Finishing a model is serial work, so the history's entries grow further apart.
         due = (generation // self.epoch_length).bit_count() <= 1
         if due or generation == self.settings.generations or self.converged(shared):
-            history = self.noted(shared, generation)["history"] if world.is_root else None
-            shared["history"] = world.broadcast(history)
+            return self.noted(shared, generation)
         return shared
 
     def converged(self, shared: Arrays) -> bool:

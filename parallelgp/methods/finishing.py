@@ -1,6 +1,7 @@
 """From evolved trees to a finished model, on the root's sample of the training rows."""
 
 import functools
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -16,6 +17,7 @@ from parallelgp.model.forms.firing import Override
 from parallelgp.model.front import Member
 from parallelgp.model.inputs import input_reader
 from parallelgp.model.model import Model
+from parallelgp.model.rule import answers
 
 Floats = NDArray[np.float64]
 DIGITS = (3, 4, 6, 17)
@@ -66,12 +68,19 @@ class Finisher:
     def calibrated(self, model_at: Callable[[float], Model]) -> Member:
         """The model whose sharpness, a factor on all of its scores, gives the least log loss."""
         scores = model_at(1.0).class_scores(self.table).clip(-1e100, 1e100)
-        best = min(SHARPNESSES, key=lambda s: log_loss(s * scores, self.codes, self.weights))
-        return self.member(model_at(best))
+
+        @functools.cache
+        def loss(at: int) -> float:
+            return log_loss(SHARPNESSES[at] * scores, self.codes, self.weights)
+
+        # The loss is convex in the factor, so it falls and then rises.
+        at = bisect_left(range(len(SHARPNESSES) - 1), True, key=lambda i: loss(i) <= loss(i + 1))
+        return self.member(model_at(SHARPNESSES[at]))
 
     def member(self, model: Model) -> Member:
-        right = model.class_indices(self.table) == self.codes
-        loss = log_loss(model.class_scores(self.table), self.codes, self.weights)
+        scores = model.class_scores(self.table)
+        right = answers(scores.T, model.threshold) == self.codes
+        loss = log_loss(scores, self.codes, self.weights)
         return Member(model, float(np.average(right, weights=self.weights)), loss)
 
     def _read(self, source: Input) -> Floats:

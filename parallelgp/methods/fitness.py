@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.errors import InputError
+from parallelgp.methods.finishing import Finisher
 from parallelgp.methods.problem import Problem
-from parallelgp.metrics import log_loss
 from parallelgp.model import rule
 from parallelgp.model.front import Front, Member
 
@@ -103,15 +103,12 @@ class Referee:
     """Judges scores on the pilot rows, which only the root has and no layout changes."""
 
     def __init__(self, fitness: Fitness, problem: Problem) -> None:
-        assert problem.pilot is not None
-        self._fitness, self.rows = fitness, problem.pilot
-        weights = self.rows.weights.astype(np.float64)
-        self._weights = weights if weights.any() else np.ones_like(weights)
+        self._fitness, self.rows = fitness, Finisher(problem)
 
     def __call__(self, scores: Floats) -> float:
         """`scores` is [row][class]."""
         probabilities = rule.softmax(rule.finite(scores.T)).T
-        return self._fitness(self.rows.codes, probabilities, self._weights)
+        return self._fitness(self.rows.codes, probabilities, self.rows.weights)
 
     def best_shifts(self, scores: Floats) -> Floats:
         """What to add to each class's score, found class by class."""
@@ -132,14 +129,12 @@ class Referee:
         return Front.around(pick, shifted)
 
     def _shifted(self, member: Member, max_size: int | None) -> Member:
-        model, table, codes = member.model, self.rows.table, self.rows.codes
-        shifts = self.best_shifts(model.class_scores(table))
+        model = member.model
+        shifts = self.best_shifts(model.class_scores(self.rows.table))
         biases = np.array([score.bias for score in model.scores])
         biases += shifts - shifts[abs(biases).argmin()]  # a class without a bias stays so
         pairs = zip(model.scores, biases.tolist(), strict=True)
         model = replace(model, scores=tuple(replace(s, bias=round(b, 9) + 0.0) for s, b in pairs))
         if not shifts.any() or model.size > (max_size or math.inf):
             return member
-        scores = model.class_scores(table)
-        accuracy = np.average(rule.winners(scores.T) == codes, weights=self._weights)
-        return Member(model, float(accuracy), log_loss(scores, codes, self._weights))
+        return self.rows.member(model)

@@ -14,9 +14,9 @@ from parallelgp.model.forms.fuzzy import Clause, FuzzyRules, Rule, fuzzy_model
 from parallelgp.model.front import Member
 
 
-def to_member(individual: Rules, problem: Problem) -> Member:
+def to_member(individual: Rules, problem: Problem, pilot: Finisher) -> Member:
     """With the fewest digits that cost no accuracy on training rows."""
-    pilot, features = Finisher(problem), problem.schema.features
+    features = problem.schema.features
 
     def accuracy(by_class: tuple[tuple[Rule, ...], ...]) -> float:
         predicted = fuzzy_model(problem.blank, FuzzyRules(by_class)).class_indices(pilot.table)

@@ -23,6 +23,7 @@ GENERATIONS_PER_CLASS, MOST_GENERATIONS = 30, 300  # a child differs in one clas
 
 class Fuzzy(Contest):
     splits_rows = True
+    model_arrays = ("champion_rules",)
     epoch_length = 5  # the population is cleaned as each epoch starts
 
     @property
@@ -98,8 +99,8 @@ class Fuzzy(Contest):
         is_perfect = self.settings.generations is None and champion(shared)["accuracy"][0] == 1
         return bool(is_perfect) or super().converged(shared)
 
-    def best(self, shared: Arrays) -> Member:
-        return to_member(champion(shared)["rules"][0], self.problem)
+    def make_best(self, shared: Arrays) -> Member:
+        return to_member(champion(shared)["rules"][0], self.problem, self.finisher)
 
     def findings(self, shared: Arrays) -> dict[str, Any]:
         used = champion(shared)["rules"][0]["width"] > 0

@@ -55,10 +55,11 @@ class Assembler:
         problem: Problem,
         settings: Settings,
         plan: Plan,
+        finisher: Finisher,
         decode: Callable[[Trees], Expression],
     ) -> None:
         self.problem, self.settings, self.plan, self._decode = problem, settings, plan, decode
-        self.finisher = Finisher(problem)
+        self.finisher = finisher
         self.inside = [box.contains(len(self.finisher.codes), self._is_above) for box in plan.boxes]
         self._outputs: dict[int, tuple[bytes, Expression]] = {}
 

@@ -15,22 +15,21 @@ from numpy.typing import NDArray
 from parallelgp.config import METHODS, Settings
 from parallelgp.engine.method import Arrays, Stream, take
 from parallelgp.expression.definitions import choose_primitives
-from parallelgp.expression.nodes import Call, Expression
 from parallelgp.kernel.subtrees import Alphabet, breed_subtrees, ramped_trees
 from parallelgp.kernel.trees import CONSTANT, Trees, empty_trees, lengths
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.classic import Classic
-from parallelgp.methods.decoding import to_expression
 from parallelgp.methods.fitness import Fitness
 from parallelgp.methods.gpce.assembly import Assembler
 from parallelgp.methods.gpce.examiner import NOT_FINITE, Examiner
 from parallelgp.methods.gpce.findings import describe
 from parallelgp.methods.gpce.heredity import genes_of, is_new
-from parallelgp.methods.gpce.misses import Misses, strict_vocabulary
+from parallelgp.methods.gpce.misses import Misses
 from parallelgp.methods.gpce.plan import Plan, make_plan
 from parallelgp.methods.gpce.schedule import Schedule
 from parallelgp.methods.gpce.shortening import shortened
 from parallelgp.methods.problem import Problem
+from parallelgp.methods.strictness import strict_vocabulary
 from parallelgp.model.front import Member
 
 NOMINEES = 8  # more than one, in case the best is finite only in float32
@@ -48,31 +47,28 @@ class Clock(NamedTuple):
 
 class Gpce(Classic):
     splits_rows = True
+    model_arrays = ("trees",)
 
     def __init__(
         self, problem: Problem, settings: Settings, vocabulary: Vocabulary, fitness: Fitness | None
     ) -> None:
+        with problem.layout.node.root_first():  # it may compile
+            vocabulary = strict_vocabulary(vocabulary.by_kind[kind] for kind in vocabulary.chosen)
         super().__init__(problem, settings, vocabulary, fitness)
         self.world, plan = problem.layout.world, None
         with self.world.together():
             if self.world.is_root:
                 plan = make_plan(problem, settings)
-                self.assembler = Assembler(problem, settings, plan, self.decode)
+                self.assembler = Assembler(problem, settings, plan, self.finisher, self.decode)
         self.plan: Plan = self.world.broadcast(plan)
         self.searches = self.plan.searches
-        chosen = [vocabulary.by_kind[kind] for kind in vocabulary.chosen]
-        with problem.layout.node.root_first():
-            self.strict = strict_vocabulary(chosen)
-        stand_ins = (self.strict.by_kind[kind] for kind in self.strict.chosen)
-        self._originals = dict(zip(stand_ins, chosen, strict=True))
         columns = np.arange(len(problem.schema.features))
-        self.alphabet = Alphabet(self.strict.chosen, columns, self.strict.arities)
-        self.examiner = Examiner(problem, settings, self.strict)
-        self._latest: tuple[bytes, Member] | None = None
+        self.alphabet = Alphabet(vocabulary.chosen, columns, vocabulary.arities)
+        self.examiner = Examiner(problem, settings, vocabulary)
 
     def begin(self) -> Arrays:
         trees, clock = empty_trees(0, self.settings.max_nodes), np.array(Clock(0, 0, 0))
-        return self._with_note({"trees": trees, "clock": clock, "stages": np.empty((0, 6))}, 0)
+        return self.noted({"trees": trees, "clock": clock, "stages": np.empty((0, 6))}, 0)
 
     def enter(self, shared: Arrays) -> None:
         self.clock = clock = Clock(*shared["clock"].tolist())
@@ -136,22 +132,14 @@ class Gpce(Classic):
         # A note needs a whole model, which only the root can make, so they are few.
         is_half_way = before < len(self.searches) // 2 == shared["clock"][0]
         if is_half_way or self.converged(shared):
-            return self._with_note(shared, stream.generation)
+            return self.noted(shared, stream.generation)
         return shared
 
     def converged(self, shared: Arrays) -> bool:
         return int(shared["clock"][0]) == len(self.searches)
 
-    def best(self, shared: Arrays) -> Member:
-        if self._latest is None or self._latest[0] != shared["trees"].tobytes():
-            self._latest = shared["trees"].tobytes(), self.assembler.member(shared["trees"])
-        return self._latest[1]
-
-    def progress(self, shared: Arrays) -> tuple[float, int]:
-        """The history may be behind a model that has just been saved."""
-        if self._latest and self._latest[0] == shared["trees"].tobytes():
-            return self._latest[1].log_loss, self._latest[1].size
-        return super().progress(shared)
+    def make_best(self, shared: Arrays) -> Member:
+        return self.assembler.member(shared["trees"])
 
     def findings(self, shared: Arrays) -> dict[str, Any]:
         return describe(self.assembler, shared["trees"], shared["stages"])
@@ -182,18 +170,6 @@ class Gpce(Classic):
         silent = empty_trees(1, 1)[0]
         silent[0] = (CONSTANT, 1, 0, -1.0, 0.0)
         return silent
-
-    def _with_note(self, shared: Arrays, generation: int) -> Arrays:
-        history = self.noted(shared, generation)["history"] if self.world.is_root else None
-        return shared | {"history": self.world.broadcast(history)}
-
-    def decode(self, tree: Trees) -> Expression:
-        def with_originals(node: Expression) -> Expression:
-            if not isinstance(node, Call):
-                return node
-            return Call(self._originals[node.primitive], tuple(map(with_originals, node.arguments)))
-
-        return with_originals(to_expression(tree, self.problem.schema.features, self.strict))
 
 
 def _fittest(population: Arrays) -> Arrays:

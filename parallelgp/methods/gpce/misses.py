@@ -1,7 +1,5 @@
 """Counting the rows on which a tree has the wrong sign."""
 
-from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +7,6 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from parallelgp.expression.formula import PARAMETERS
-from parallelgp.expression.primitives import Primitive
 from parallelgp.kernel.compiler import compiled
 from parallelgp.kernel.interpreter import PROGRAMS, STARTS, assemble, run_program
 from parallelgp.kernel.lanes import Lanes, Memory, Variable, emitted, loop
@@ -22,21 +18,6 @@ from parallelgp.kernel.vocabulary import Vocabulary
 Misses = NDArray[np.int64]
 """[tree][the weight of its wrong rows in UNITs, the chunks on which it is not finite]"""
 UNIT = 2.0**-20
-_TRANSPARENT = {"add", "sub", "mul", "abs", "square", "sqrtabs", "hypot"}
-
-
-def strict_vocabulary(primitives: Iterable[Primitive]) -> Vocabulary:
-    """For the search alone: a result is NaN if an argument is not finite, so that a tree cannot
-    hide a division by zero, as 1 / (1 / x) would. `chosen` is in the order of `primitives`."""
-
-    def strict(primitive: Primitive) -> Primitive:
-        if primitive.is_built_in and primitive.name in _TRANSPARENT:
-            return primitive
-        zeros = "".join(f" + ({name} - {name})" for name in PARAMETERS[: primitive.arity])
-        return replace(primitive, formula=f"({primitive.formula}){zeros}")
-
-    chosen = list(primitives)
-    return Vocabulary(chosen if all(each.total for each in chosen) else map(strict, chosen))
 
 
 def count_misses(trees: Trees, x: Tiles, targets: Tiles, vocabulary: Vocabulary) -> Misses:

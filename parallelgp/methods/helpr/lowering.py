@@ -1,6 +1,7 @@
 """From a list of trees to the printed model: short, clipped terms, and perceptrons refitted."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,9 +13,6 @@ from parallelgp.expression.pruning import prune
 from parallelgp.expression.rounding import round_expression, round_to_digits
 from parallelgp.expression.simplify import simplify_term
 from parallelgp.kernel.randomness import uniforms
-from parallelgp.kernel.trees import Trees
-from parallelgp.kernel.vocabulary import Vocabulary
-from parallelgp.methods.decoding import to_expression
 from parallelgp.methods.finishing import DIGITS, Finisher, Floats
 from parallelgp.methods.helpr.perceptrons import CLIP, targets_for, train
 from parallelgp.methods.problem import Problem
@@ -39,10 +37,11 @@ def score_count(n_classes: int) -> int:
     return 1 if n_classes == 2 else n_classes
 
 
-def to_member(trees: Trees, problem: Problem, vocabulary: Vocabulary, key: int) -> Member:
-    pilot, by_term = Finisher(problem), {}
-    for tree in trees:
-        expression = to_expression(tree, problem.schema.features, vocabulary)
+def to_member(
+    expressions: Iterable[Expression], problem: Problem, pilot: Finisher, key: int
+) -> Member:
+    by_term = {}
+    for expression in expressions:
         with np.errstate(all="ignore"):
             if feature := _feature(expression, pilot, len(pilot.codes) == problem.n_rows):
                 by_term[feature.term] = feature

@@ -33,6 +33,7 @@ RIVALS = 10
 
 class Helpr(Contest):
     splits_rows = False
+    model_arrays = ("champion_lists",)
     epoch_length = 20
     default_generations = 100
 
@@ -89,9 +90,9 @@ class Helpr(Contest):
         unchanged = (is_tree(lists) == is_tree(finalists["lists"])).all()
         return finalists if unchanged else self.scored({"lists": lists})
 
-    def best(self, shared: Arrays) -> Member:
+    def make_best(self, shared: Arrays) -> Member:
         trees, key = _trees(champion(shared)["lists"]), Stream(self.settings.seed, 0).key("refit")
-        return to_member(trees, self.problem, self.vocabulary, key)
+        return to_member(map(self.decode, trees), self.problem, self.finisher, key)
 
     def findings(self, shared: Arrays) -> dict[str, Any]:
         accuracy = float(champion(shared)["accuracy"][0])

@@ -10,18 +10,14 @@ import numpy as np
 from parallelgp.config import Settings
 from parallelgp.engine.method import Arrays, Stream, join, take
 from parallelgp.errors import SharedInputError
-from parallelgp.expression.nodes import Expression
 from parallelgp.kernel.subtrees import Alphabet
 from parallelgp.kernel.trees import LEAF
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.classic import Classic
-from parallelgp.methods.decoding import to_expression
-from parallelgp.methods.finishing import Finisher
 from parallelgp.methods.fitness import Fitness
 from parallelgp.methods.multitree.breeding import breed, random_forests
 from parallelgp.methods.multitree.decision import Decision, decide
 from parallelgp.methods.multitree.forests import (
-    Forests,
     Integers,
     count_bits,
     distinct_trees,
@@ -37,8 +33,8 @@ from parallelgp.methods.multitree.selection import (
     ranked,
     rewarded,
 )
-from parallelgp.methods.multitree.strictness import strict
 from parallelgp.methods.problem import Problem
+from parallelgp.methods.strictness import strict_vocabulary
 from parallelgp.methods.tidying import readable
 from parallelgp.model.forms.firing import Firing, firing_model
 from parallelgp.model.front import Member
@@ -53,12 +49,13 @@ class Multitree(Classic):
     individual so far, its "partner" if OR-ing found one, and records for `findings`."""
 
     splits_rows = True
+    model_arrays = ("forests", "partner")
 
     def __init__(
         self, problem: Problem, settings: Settings, vocabulary: Vocabulary, fitness: Fitness | None
     ) -> None:
         with problem.layout.node.root_first():  # it may compile
-            vocabulary = strict(vocabulary)
+            vocabulary = strict_vocabulary(vocabulary.by_kind[kind] for kind in vocabulary.chosen)
         super().__init__(problem, settings, vocabulary, fitness)
         n_classes, self.n_features = len(problem.class_weights), len(problem.schema.features)
         width = settings.max_nodes
@@ -79,7 +76,7 @@ class Multitree(Classic):
         self.exam_at = functools.cache(
             lambda step: Exam(problem, step, self.selects or step < STEPS, vocabulary)
         )
-        self._finished: tuple[bytes, Decision, Member] | None = None
+        self._readable = functools.cache(lambda expression: readable(expression, self.finisher))
 
     def begin(self) -> Arrays:
         stream = Stream(self.settings.seed, 0)
@@ -168,11 +165,12 @@ class Multitree(Classic):
         is_perfect = shared["earned"] == 1 and shared["generation"] > 0 and not self.selects
         return bool(is_perfect or shared["generation"] >= self.schedule.generations)
 
-    def best(self, shared: Arrays) -> Member:
-        return self._finish(shared)[1]
+    def make_best(self, shared: Arrays) -> Member:
+        firing = functools.partial(Firing, (self._decision(shared).cell,), self.settings.abstain)
+        return self.finisher.calibrated(lambda s: firing_model(self.problem.blank, firing(s)))
 
     def findings(self, shared: Arrays) -> dict[str, Any]:
-        decision, member = self._finish(shared)
+        decision, member = self._decision(shared), self.best(shared)
         generations, *curves = shared["curves"].T.round(4).tolist()
         found = {
             "stage_errors": decision.errors,
@@ -198,7 +196,7 @@ class Multitree(Classic):
 
     def _crown(self, shared: Arrays, entrants: Arrays, generation: int) -> Arrays:
         """The shared arrays with the entrant that is best on all rows. Collective."""
-        forests, exam, world = entrants["forests"], self.exam_at(STEPS), self.problem.layout.world
+        forests, exam = entrants["forests"], self.exam_at(STEPS)
         marks, sizes = exam.mark_together(forests), tree_lengths(forests).sum(axis=1)
         used = used_features(forests, self.n_features)
         order = np.lexsort((sizes, count_bits(used) * self.selects, -marks.earned, marks.faults))
@@ -227,29 +225,14 @@ class Multitree(Classic):
         }
         if not (self.schedule.is_milestone(generation) or self.converged(shared)):
             return shared  # finishing a model keeps all other ranks waiting
-        history = self.noted(shared, generation)["history"] if world.is_root else None
-        return shared | {"history": world.broadcast(history)}
+        return self.noted(shared, generation)
 
-    @functools.cached_property
-    def _finisher(self) -> Finisher:
-        return Finisher(self.problem)
-
-    def _finish(self, shared: Arrays) -> tuple[Decision, Member]:
-        key = shared["forests"].tobytes() + shared["partner"].tobytes()
-        if self._finished is None or self._finished[0] != key:
-            best, partner = (self._outputs(shared[name]) for name in ("forests", "partner"))
-            decision = decide(self._finisher, best, partner, self.settings.max_size)
-            firing = functools.partial(Firing, (decision.cell,), self.settings.abstain)
-            member = self._finisher.calibrated(
-                lambda s: firing_model(self.problem.blank, firing(s))
-            )
-            self._finished = key, decision, member
-        return self._finished[1:]
-
-    def _outputs(self, forests: Forests) -> list[Expression]:
-        finisher, features = self._finisher, self.problem.schema.features
-        raw = (to_expression(tree, features, self.vocabulary) for each in forests for tree in each)
-        return [readable(each, finisher) for each in raw]
+    def _decision(self, shared: Arrays) -> Decision:
+        best, partner = (
+            [self._readable(self.decode(tree)) for forest in shared[name] for tree in forest]
+            for name in self.model_arrays
+        )
+        return decide(self.finisher, best, partner, self.settings.max_size)
 
 
 def _genes(arrays: Arrays) -> Arrays:

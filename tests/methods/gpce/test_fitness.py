@@ -12,8 +12,9 @@ from parallelgp.kernel.trees import lengths
 from parallelgp.methods.gpce.examiner import NOT_FINITE
 from parallelgp.methods.gpce.feeding import shuffled
 from parallelgp.methods.gpce.heredity import genes_of, is_new
-from parallelgp.methods.gpce.misses import UNIT, count_misses, strict_vocabulary
+from parallelgp.methods.gpce.misses import UNIT, count_misses
 from parallelgp.methods.gpce.shortening import shortened
+from parallelgp.methods.strictness import strict_vocabulary
 from tests.kernel import naive
 from tests.methods.gpce.trainers import trainer_for
 
@@ -94,8 +95,8 @@ def test_a_hidden_division_by_zero_is_found_on_a_row_that_is_not_yet_fed():
     x = np.c_[np.arange(41.0) ** 3, np.arange(41.0) ** 2]  # the median becomes 0
     method = trainer_for(x, np.arange(41) % 2, increment=0.01).method
     trees = naive.flat([("div", 1.0, ("div", 1.0, A)), ("div", A, 2.0)])
-    trees["kind"][trees["kind"] == naive.KINDS["div"]] = method.strict.chosen[-1]
-    assert method.strict.by_kind[method.strict.chosen[-1]].infix == PRIMITIVES["div"].infix
+    trees["kind"][trees["kind"] == naive.KINDS["div"]] = method.vocabulary.chosen[-1]
+    assert method.vocabulary.by_kind[method.vocabulary.chosen[-1]].infix == PRIMITIVES["div"].infix
     hidden, sound = method.examiner.fitness(method.examiner.misses(trees), lengths(trees))
     assert hidden <= NOT_FINITE < -0.5 < sound
 

@@ -45,7 +45,7 @@ def landsat():
 
 @pytest.mark.parametrize(
     ("load", "floor", "n_splits"),
-    [(lambda: IRIS, 0.92, 5), (lambda: load_wine(return_X_y=True), 0.88, 5), (landsat, 0.76, 1)],
+    [(lambda: IRIS, 0.92, 5), (lambda: load_wine(return_X_y=True), 0.88, 5), (landsat, 0.78, 1)],
     ids=["iris", "wine", "landsat"],
 )
 def test_floors_and_stages(load, floor, n_splits):
@@ -164,8 +164,7 @@ def test_text_and_missing_cells_leave_every_tree_finite():
         trainer.search.advance()
     finisher = Finisher(trainer.method.problem)
     for tree in trainer.search.shared["forests"][0]:
-        features = trainer.method.problem.schema.features
-        assert finisher.is_finite(method.to_expression(tree, features, trainer.method.vocabulary))
+        assert finisher.is_finite(trainer.method.decode(tree))
     assert (trainer.model().predict(x) == y).mean() > 0.6
 
 

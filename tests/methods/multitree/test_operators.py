@@ -8,13 +8,13 @@ from parallelgp.kernel.machine import tree_values
 from parallelgp.kernel.subtrees import Alphabet
 from parallelgp.kernel.tiles import take_rows, to_tiles
 from parallelgp.kernel.trees import CALL, CONSTANT, KINDS, LEAF, empty_trees
-from parallelgp.kernel.vocabulary import BUILT_IN, Vocabulary
+from parallelgp.kernel.vocabulary import BUILT_IN
 from parallelgp.methods.multitree.breeding import breed, random_forests
 from parallelgp.methods.multitree.forests import distinct_trees, to_bits, used_features
 from parallelgp.methods.multitree.hits import FAULTS, HITS, MISSES, count_hits, make_rows
 from parallelgp.methods.multitree.mating import pair_by_features
 from parallelgp.methods.multitree.selection import draw_subsets, rewarded
-from parallelgp.methods.multitree.strictness import strict
+from parallelgp.methods.strictness import strict_vocabulary
 
 ALPHABET = Alphabet(np.array([KINDS[name] for name in ("add", "mul", "div")]), np.arange(5))
 
@@ -39,7 +39,7 @@ def test_counts_equal_naive_ones(n_rows, members):
 
 
 def test_a_hidden_division_by_zero_shows():
-    vocabulary = strict(Vocabulary([PRIMITIVES["div"]]))
+    vocabulary = strict_vocabulary([PRIMITIVES["div"]])
     (div,), tree = vocabulary.chosen, empty_trees(1, 5)
     one = (CONSTANT, 1, 0, 1, 0)
     tree[0] = [one, one, (LEAF, 1, 0, 1, 0), (div, 3, 0, 0, 0), (div, 5, 0, 0, 0)]
