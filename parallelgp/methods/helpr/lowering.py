@@ -14,7 +14,7 @@ from parallelgp.expression.rounding import round_expression, round_to_digits
 from parallelgp.expression.simplify import simplify_term
 from parallelgp.kernel.randomness import uniforms
 from parallelgp.methods.finishing import DIGITS, Finisher, Floats
-from parallelgp.methods.helpr.perceptrons import CLIP, targets_for, train
+from parallelgp.methods.helpr.perceptrons import CLIP, mean_and_spread, targets_for, train
 from parallelgp.methods.problem import Problem
 from parallelgp.model.front import Member
 from parallelgp.model.model import Model, Score
@@ -86,9 +86,9 @@ def _feature(expression: Expression, pilot: Finisher, sees_all_rows: bool) -> Fe
 
 def _clipped(expression: Expression, pilot: Finisher) -> Feature | None:
     values = pilot.values(expression)
-    unit = float(abs(values).max())  # so that squares neither overflow nor vanish
-    mean, spread = unit * float((values / unit).mean()), unit * float((values / unit).std())
-    if not (1e-12 * unit < spread < 1e300 and spread > 1e-300 and pilot.is_finite(expression)):
+    unit = float(abs(values).max())  # so that squares do not overflow
+    mean, spread = (unit * each for each in mean_and_spread(values / unit))
+    if not (1e-300 < spread < 1e300 and pilot.is_finite(expression)):
         return None
     decimals = 1 - math.floor(math.log10(spread))
     low, high = (round(mean + side * CLIP * spread, decimals) + 0.0 for side in (-1, 1))

@@ -7,15 +7,17 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from parallelgp.kernel.compiler import compiled
+from parallelgp.kernel.compiler import compiled, subroutine
 from parallelgp.kernel.lanes import FLOAT, Lanes, Memory, Variable, emitted, loop
 from parallelgp.kernel.tiles import TILES, WIDTH, Tiles
 
 EPOCHS, CLIP = 20, 5.0
+ROUNDS = 4  # of measuring a feature's spread
 SIDE_BY_SIDE = 8  # perceptrons that learn in one vector
 
 Singles = NDArray[np.float32]
 _MATRIX, _VECTOR, _ROWS = types.float32[:, ::1], types.float32[::1], types.int64[::1]
+_DOUBLES = types.float64[::1]
 
 
 def targets_for(codes: NDArray[Any], weights: NDArray[Any], n_classes: int) -> Singles:
@@ -27,7 +29,7 @@ def targets_for(codes: NDArray[Any], weights: NDArray[Any], n_classes: int) -> S
 def standardised(values: Tiles, n_rows: int) -> Singles:
     """[row][1, then each column]. A constant one becomes zeros."""
     features = np.ones((n_rows, 1 + values.shape[1]), np.float32)
-    _standardise(values, features)
+    _standardise(values, np.empty(n_rows), features)
     return features
 
 
@@ -47,20 +49,46 @@ def classify(
     return out
 
 
-@compiled(types.void, TILES, _MATRIX)
-def _standardise(values: Tiles, out: Singles) -> None:
-    n_rows = len(out)
+@subroutine
+def _moments(values: Any) -> tuple[float, float]:
+    """Outliers are set aside round by round, or one wild cell would flatten all the others."""
+    mean, spread, reach, n_before = 0.0, 0.0, np.inf, 0
+    for _ in range(ROUNDS):
+        n, total, squares, farthest = 0, 0.0, 0.0, 0.0
+        for value in values:
+            if abs(value - mean) <= reach:
+                n, total = n + 1, total + value
+        if n == n_before:
+            break
+        centre = total / n
+        for value in values:
+            if abs(value - mean) <= reach:
+                squares += (value - centre) ** 2
+                farthest = max(farthest, abs(value - centre))
+        if not squares / n > 1e-24 * centre**2:  # the outliers were all that varied
+            break
+        mean, spread, n_before = centre, np.sqrt(squares / n), n
+        reach = CLIP * spread
+        if farthest <= reach:
+            break
+    return mean, spread
+
+
+@compiled(types.UniTuple(types.float64, 2), _DOUBLES)
+def mean_and_spread(values: Any) -> tuple[float, float]:
+    """Of the values within the clipping. The spread is 0 if they are constant."""
+    return _moments(values)
+
+
+@compiled(types.void, TILES, _DOUBLES, _MATRIX)
+def _standardise(values: Tiles, own: Any, out: Singles) -> None:
     for column in range(values.shape[1]):
-        total = squares = 0.0
-        origin = np.float64(values[0, column, 0])
-        for row in range(n_rows):
-            value = values[row // WIDTH, column, row % WIDTH] - origin
-            total, squares = total + value, squares + value * value
-        mean, variance = origin + total / n_rows, squares / n_rows - (total / n_rows) ** 2
-        scale = 1 / np.sqrt(variance) if variance > 1e-10 * (1 + mean * mean) else 0.0
-        for row in range(n_rows):
-            value = (values[row // WIDTH, column, row % WIDTH] - mean) * scale
-            out[row, 1 + column] = min(CLIP, max(-CLIP, value))
+        for row in range(len(own)):
+            own[row] = values[row // WIDTH, column, row % WIDTH]
+        mean, spread = _moments(own)
+        scale = 1 / spread if spread**2 > 1e-10 * (1 + mean * mean) else 0.0
+        for row in range(len(own)):
+            out[row, 1 + column] = min(CLIP, max(-CLIP, (own[row] - mean) * scale))
 
 
 def _each_lane(memory: Memory) -> Lanes:

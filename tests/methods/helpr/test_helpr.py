@@ -45,7 +45,7 @@ def test_perceptrons_match_a_naive_average(n_classes):
 def test_features_are_standardised_and_clipped():
     values = np.append(np.random.default_rng(0).normal(50, 2, 200), 99)
     found = perceptrons.standardised(to_tiles(np.array([values, 0 * values + 7])), 201)
-    expected = np.minimum((values - values.mean()) / values.std(), 5)
+    expected = np.minimum((values - values[:-1].mean()) / values[:-1].std(), 5)
     assert np.allclose(found.T, [np.ones(201), expected, np.zeros(201)], atol=1e-4)
 
 
