@@ -5,6 +5,9 @@ import pytest
 from parallelgp.parallel.group import Group
 from parallelgp.parallel.launcher import join_world
 from parallelgp.parallel.signals import STOP_SIGNALS
+from tests.tools import program
+
+QUIET = "gpu", "quic", "background-networking", "component-update", "sync"
 
 pytest.register_assert_rewrite("tests.commands", "tests.engine.bit_strings")
 
@@ -24,6 +27,15 @@ def world(request):
 @pytest.fixture
 def shared_path(world, tmp_path):
     return world.broadcast(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright  # too slow to import for every test
+
+    path, flags = program("chromium"), [f"--disable-{name}" for name in QUIET]
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path, args=flags)
 
 
 @pytest.fixture(autouse=True)

@@ -5,15 +5,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
-import pytest
-from playwright.sync_api import sync_playwright
 
 from parallelgp import load_model
 from tests.commands import train, write_csv
 from tests.report.pages import command_in, report
-from tests.tools import program
 
-QUIET = "gpu", "quic", "background-networking", "component-update", "sync"
 NAMES = [
     "</script>",
     "$x^2$",
@@ -29,13 +25,6 @@ NAMES = [
 LABELS = ["<b>bold</b>", r"$\frac$", "&amp;" + "long" * 20]
 TOO_WIDE = """selector => [...document.querySelectorAll(selector)]
     .filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.textContent)"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path, flags = program("chromium"), [f"--disable-{name}" for name in QUIET]
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=flags)
 
 
 @contextmanager

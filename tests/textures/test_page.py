@@ -16,7 +16,6 @@ from playwright.sync_api import expect
 from parallelgp.errors import InputError
 from parallelgp.textures.server import Server
 from tests.commands import ended, started
-from tests.report.test_browser import browser  # noqa: F401
 from tests.textures.pictures import drawn, load
 
 GENERATE = "-m", "parallelgp", "texture", "generate", "--out", "run", "--size", 40
@@ -39,7 +38,7 @@ def shown(page, n_graded):
     return page.inner_text("code")
 
 
-def test_grading_survives_a_kill_and_ends_with_the_stop_button(browser):  # noqa: F811
+def test_grading_survives_a_kill_and_ends_with_the_stop_button(browser):
     events, given = [], {}
     with closing(browser.new_page(viewport={"width": 375, "height": 700})) as page:
         with serving() as (process, address):
