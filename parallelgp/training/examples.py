@@ -7,13 +7,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from parallelgp.config import Settings
 from parallelgp.data.groups import Keys, doubtful_names, group_keys
+from parallelgp.data.labelled_source import LabelledSource
 from parallelgp.data.labels import Label, Labels, encode_labels, find_target, match_labels
 from parallelgp.data.names import list_briefly
 from parallelgp.data.screening import subject_column
@@ -22,9 +23,6 @@ from parallelgp.data.stored.source import StoredSource
 from parallelgp.data.table import Reader, Source, Table, Text
 from parallelgp.data.values import as_array, to_text
 from parallelgp.errors import InputError
-
-if TYPE_CHECKING:
-    from parallelgp.data.raster.labelled import LabelledPixels
 
 
 @dataclass(frozen=True)
@@ -109,8 +107,7 @@ class Examples:
 
 
 def read_examples(path: Path, settings: Settings) -> Examples:
-    pixels = _labelled_pixels(path, settings) if settings.labels else None
-    source = pixels or open_source(path)
+    source = _open(path, settings)
     if isinstance(settings.test, str) and os.path.realpath(settings.test) == os.path.realpath(path):
         raise InputError(f"--test {path} is the training data; give another file, or a fraction")
     if settings.target is None and isinstance(source, StoredSource) and not source.is_ordered:
@@ -123,8 +120,8 @@ def read_examples(path: Path, settings: Settings) -> Examples:
     if not others:
         raise InputError("--ignore leaves no column")
     target = others[-1] if settings.target is None else find_target(source.names, settings.target)
-    if pixels and target != pixels.names[-1]:
-        raise InputError(f"--labels gives the classes, so the band {target!r} cannot be the target")
+    if isinstance(source, LabelledSource) and target != source.names[-1]:
+        raise InputError(f"--labels gives the classes, so {target!r} cannot be the target")
 
     def column_of(role: str, given: str | None) -> str | None:
         name = None if given is None else find_target(source.names, given)
@@ -133,26 +130,32 @@ def read_examples(path: Path, settings: Settings) -> Examples:
         return name
 
     weights = column_of("weights", settings.sample_weight)
-    groups = column_of("groups", settings.group)
+    groups: NDArray[np.int64] | str | None = column_of("groups", settings.group)
     notes: tuple[str, ...] = ()
-    needs_groups = groups is None and not isinstance(settings.test, str)
-    if needs_groups and not pixels:
-        taken = {target, weights, *settings.keep}
-        if groups := subject_column(source, (name for name in source.names if name not in taken)):
-            notes = (
-                f"rows with the same {groups!r} stay together, as with --group; --keep overrides",
-            )
-    not_inputs = {target, weights, groups, *ignored}
+    if groups is None and not isinstance(settings.test, str):
+        groups, notes = _own_groups(source, {target, weights, *settings.keep})
+    not_inputs = {target, weights, groups if isinstance(groups, str) else None, *ignored}
     inputs = tuple(name for name in source.names if name not in not_inputs)
     if source.on_disk:
         return Examples(source, inputs, target, None, weights, groups, notes)
     labels = encode_labels(source.read([target], text=[target]).texts[target], target)
-    if needs_groups and pixels:
-        return Examples(source, inputs, target, labels, weights, *pixels.fields())
     return Examples(source, inputs, target, labels, weights, groups, notes)
 
 
-def _labelled_pixels(path: Path, settings: Settings) -> LabelledPixels:
+def _own_groups(
+    source: Source, taken: Collection[str | None]
+) -> tuple[NDArray[np.int64] | str | None, tuple[str, ...]]:
+    """Those that it offers, or else a column that names subjects; and notes."""
+    if isinstance(source, LabelledSource):
+        return source.groups()
+    name = subject_column(source, (name for name in source.names if name not in taken))
+    note = f"rows with the same {name!r} stay together, as with --group; --keep overrides"
+    return name, (note,) if name else ()
+
+
+def _open(path: Path, settings: Settings) -> Source:
+    if not settings.labels:
+        return open_source(path)
     from parallelgp.data.raster.labelled import read_labelled
 
     if path.is_file() and not is_tiff(path):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from parallelgp.data.labelled_source import LabelledSource
 from parallelgp.data.limits import MAX_CLASSES
 from parallelgp.data.names import distinct_names, list_briefly
 from parallelgp.data.raster.fields import cut_dominant_fields, find_fields
@@ -22,7 +23,7 @@ GRID_TOLERANCE = 0.01  # pixels, at any corner
 
 
 @dataclass(frozen=True)
-class LabelledPixels(TableSource):
+class LabelledPixels(TableSource, LabelledSource):
     """A source with a row for each, in reading order. The bands come first, then the label."""
 
     places: NDArray[np.int64]
@@ -42,8 +43,7 @@ class LabelledPixels(TableSource):
                 table.columns[name] = to_text(column, name)
         return table
 
-    def fields(self) -> tuple[NDArray[np.int64], tuple[str, ...]]:
-        """A group for each pixel, and notes that say what the groups are."""
+    def groups(self) -> tuple[NDArray[np.int64], tuple[str, ...]]:
         labels = self.table.texts[self.names[-1]]
         fields = find_fields(self.places, labels.codes, self.width)
         groups, cut = cut_dominant_fields(fields, self.places, labels.codes, self.width)
