@@ -7,7 +7,7 @@ from typing import Any
 
 from parallelgp.cli import train
 from parallelgp.cli.predict import spreadsheet_safe
-from parallelgp.cli.texture_options import add_images, note_skipped
+from parallelgp.cli.texture_options import add_images, note_reading
 from parallelgp.config import settings_for
 from parallelgp.errors import InputError
 from parallelgp.files import write_atomically
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _write_table(arguments: argparse.Namespace, given: dict[str, Any], claim: Claim) -> Path:
     """Returns the run's folder. A table that is already there is never replaced."""
-    from parallelgp.textures.table import PatchTable, side_of
+    from parallelgp.textures.table import PatchTable, parse_target
     from parallelgp.training.folder import claim_if_present, find_checkpoint, make_folder
 
     if fixed := given.keys() & set(ABOUT_COLUMNS):
@@ -61,10 +61,10 @@ def _write_table(arguments: argparse.Namespace, given: dict[str, Any], claim: Cl
     out = arguments.out
     claim_if_present(out, claim)
     if checkpoint := find_checkpoint(out, arguments.resume):
-        side = side_of(str(checkpoint.settings.get("target")))
-        if side is None or not (out / TABLE_FILE).exists():
+        reading = parse_target(str(checkpoint.settings.get("target")))
+        if reading is None or not (out / TABLE_FILE).exists():
             raise InputError(f"cannot resume: {out} has no {TABLE_FILE} from this command")
-        test = checkpoint.settings["test"]
+        side, test = reading[0], checkpoint.settings["test"]
     else:
         side, test = PATCH, settings_for(given).test
     table = PatchTable(arguments.images, arguments.patch or side)
@@ -85,6 +85,6 @@ def _write_table(arguments: argparse.Namespace, given: dict[str, Any], claim: Cl
     else:
         out = make_folder(out, arguments.images.absolute(), claim)
         write_atomically(out / TABLE_FILE, contents)
-    note_skipped(table.strays, table.small, table.empty)
+    note_reading(table.images, table.strays, table.empty)
     print(table)
     return Path(out)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from parallelgp.cli.destination import check_destination, deliver
 from parallelgp.cli.predict import spreadsheet_safe
-from parallelgp.cli.texture_options import add_images, note_skipped
+from parallelgp.cli.texture_options import add_images, note_reading
 from parallelgp.errors import DONE
 from parallelgp.parallel.environment import launched_as
 from parallelgp.textures import PATCH
@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_destination(out)
     table = PatchTable(arguments.images, arguments.patch or PATCH)
     check_destination(out, *table.paths)
-    note_skipped(table.strays, table.small, table.empty)
+    note_reading(table.images, table.strays, table.empty)
     deliver(out, table.csv_chunks(spreadsheet_safe))
     if out and out.is_file():
         print(table)

@@ -19,7 +19,7 @@ from parallelgp.parallel.environment import launched_as
 from parallelgp.training.claim import Claim
 
 if TYPE_CHECKING:
-    from parallelgp.textures.studio import Rated
+    from parallelgp.textures.studio import Rated, Studio
 
 LONGEST_SIDE = 8192
 GRADED = {"seed": 0, "population": 50, "generations": 10, "max_nodes": 63}
@@ -77,12 +77,11 @@ def _match(arguments: argparse.Namespace, given: dict[str, Any], claim: Claim) -
     with signals.exit_on_signal(lambda: train.give_up_starting(claim)):
         from parallelgp.parallel.launcher import join_world
         from parallelgp.textures.likeness import LikenessRun
+        from parallelgp.textures.studio import Studio
 
-        world, defaults = join_world(), LIKE | {"topology": "ring"}
-        job = LikenessRun(
-            world, arguments.like, arguments.out, arguments.resume, defaults, given, claim
-        )
-    search, planned, due = job.search, job.chosen["generations"], 0.0
+        world, studio = join_world(), Studio(arguments.out, arguments.resume, given, claim)
+        job = LikenessRun(world, arguments.like, studio, LIKE | {"topology": "ring"})
+    search, planned, due = job.search, job.plan.generations, 0.0
 
     def report() -> None:
         nonlocal due
@@ -95,13 +94,13 @@ def _match(arguments: argparse.Namespace, given: dict[str, Any], claim: Claim) -
     if world.is_root:
         print(
             f"Search: {counted(search.n_islands, 'island')} of {search.settings.population:,} on"
-            f" {counted(world.size, 'rank')}, for {planned:,} generations, in {job.folder}"
+            f" {counted(world.size, 'rank')}, for {planned:,} generations, in {studio.folder}"
         )
     _, nearest = job.run(arguments.save, report)
     if world.is_root:
-        _save(job.folder, nearest, "distance {:.4f}", arguments.size, claim)
+        _save(studio, nearest, "distance {:.4f}", arguments.size)
         if search.generation < planned:
-            _print_stop(job.folder, search.generation)
+            _print_stop(studio.folder, search.generation)
     world.barrier()
 
 
@@ -113,33 +112,28 @@ def _grade(arguments: argparse.Namespace, given: dict[str, Any], claim: Claim) -
     with signals.exit_on_signal(lambda: train.give_up_starting(claim)):
         from parallelgp.textures.grading import GradedRun
         from parallelgp.textures.server import Server
+        from parallelgp.textures.studio import Studio
 
     with Server(arguments.port or 0) as server:
-        job = GradedRun(arguments.out, arguments.resume, GRADED, given, claim)
-        print(f"Grades are kept in {job.folder}, which has {len(job.grades):,} so far.")
+        studio = Studio(arguments.out, arguments.resume, given, claim)
+        job = GradedRun(studio, GRADED)
+        print(f"Grades are kept in {studio.folder}, which has {len(job.grades):,} so far.")
         print(f"Open {server.address}", flush=True)
         with server.serving():
             progress = job.run(server.desk.ask, server.desk.check)
             best = progress.clusters.best(arguments.save)
-            _save(job.folder, best, "grade {}", arguments.size, claim)
+            _save(studio, best, "grade {}", arguments.size)
             outcome = "Finished" if job.finished else "Stopped"
-            saved = f"{counted(len(best), 'texture')} saved in {job.folder}"
+            saved = f"{counted(len(best), 'texture')} saved in {studio.folder}"
             server.desk.close(progress, f"{outcome}: {saved}. You can close this page.")
     clusters = progress.clusters
     print(f"You graded {len(clusters.founders):,} of {counted(clusters.n_images, 'texture')}.")
     if not job.finished:
-        _print_stop(job.folder, progress.generation)
+        _print_stop(studio.folder, progress.generation)
 
 
-def _save(
-    folder: Path, textures: list[Rated], caption: str, size: tuple[int, int], claim: Claim
-) -> None:
-    from parallelgp.textures.studio import save_textures
-
-    claim.check()
-    for path, (texture, rating) in zip(
-        save_textures(folder, textures, size), textures, strict=True
-    ):
+def _save(studio: Studio, textures: list[Rated], caption: str, size: tuple[int, int]) -> None:
+    for path, (texture, rating) in zip(studio.save(textures, size), textures, strict=True):
         print(f"{path}, {caption.format(rating)}:\n  {texture.formula}", flush=True)
 
 

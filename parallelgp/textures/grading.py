@@ -17,11 +17,10 @@ from parallelgp.errors import InputError
 from parallelgp.files import write_atomically
 from parallelgp.parallel.group import Group
 from parallelgp.parallel.layout import Layout
-from parallelgp.textures import studio
 from parallelgp.textures.clusters import Clusters, is_grade
 from parallelgp.textures.drawing import Texture
 from parallelgp.textures.method import TextureMethod
-from parallelgp.training.claim import Claim
+from parallelgp.textures.studio import GRADES_FILE, Studio
 
 VERSION = 1
 
@@ -45,22 +44,12 @@ class Grader(Protocol):
 
 
 class GradedRun:
-    def __init__(
-        self,
-        folder: Path | None,
-        resume: bool,
-        defaults: dict[str, Any],
-        given: dict[str, Any],
-        claim: Claim,
-    ) -> None:
-        stored: dict[str, Any] = {}
-        self.grades: dict[str, int] = {}
+    def __init__(self, studio: Studio, defaults: dict[str, Any]) -> None:
+        file = studio.earlier_file(GRADES_FILE)
+        stored, self.grades = _read(file) if file else ({}, {})
         """By formula, in the order in which they were given."""
-        if studio.has_earlier_run(folder, studio.GRADES_FILE, resume, claim) and folder:
-            stored, self.grades = _read(folder / studio.GRADES_FILE)
-        self.chosen, self._claim = studio.chosen_settings(defaults, stored, given), claim
-        self.folder = studio.open_folder(folder, claim)
-        self.finished = False
+        self._studio, self._plan, self.finished = studio, studio.plan(defaults, stored), False
+        studio.open()
 
     def run(self, grader: Grader, between: Callable[[], None] = lambda: None) -> Progress:
         """`between` is called between generations, and may raise Stop."""
@@ -89,24 +78,21 @@ class GradedRun:
             if len(self._clusters.founders) >= len(self.grades):
                 between()
 
-        settings = studio.for_the_engine(self.chosen)
+        settings = self._plan.for_the_engine()
         self._clusters = Clusters(grade)
         self._engine: Search | None = None  # making it already asks about generation 0
         self._engine = Search(TextureMethod(settings, self._clusters), settings, Layout(Group()))
         run_search(self._engine, time.monotonic(), report=after_replay)
-        self.finished = self._engine.generation == self.chosen["generations"]
+        self.finished = self._engine.generation == self._plan.generations
 
     def _progress(self) -> Progress:
         generation = self._engine.generation if self._engine else 0
-        return Progress(generation, self.chosen["generations"], self._clusters)
+        return Progress(generation, self._plan.generations, self._clusters)
 
     def _write(self) -> None:
-        stored = {"version": VERSION, "settings": studio.to_store(self.chosen)}
-        self._claim.check()
-        write_atomically(
-            self.folder / studio.GRADES_FILE,
-            json.dumps(stored | {"grades": self.grades}, indent=1).encode(),
-        )
+        stored = {"version": VERSION, "settings": self._plan.to_store(), "grades": self.grades}
+        contents = json.dumps(stored, indent=1).encode()
+        write_atomically(self._studio.path_to_write(GRADES_FILE), contents)
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, int]]:

@@ -17,64 +17,54 @@ from parallelgp.errors import InputError
 from parallelgp.files import CHECKPOINT_FILE
 from parallelgp.parallel.group import Group
 from parallelgp.parallel.layout import Layout
-from parallelgp.textures import SMALLEST_PATCH, studio
+from parallelgp.textures import SMALLEST_PATCH
 from parallelgp.textures.drawing import JUDGED_SIDE
-from parallelgp.textures.images import read_greys
-from parallelgp.textures.patches import cut_up
+from parallelgp.textures.images import read_picture
+from parallelgp.textures.patches import read_alike
 from parallelgp.textures.statistics import Features, distances
-from parallelgp.training.claim import Claim
+from parallelgp.textures.studio import Rated, Studio
 
 ALIKE = 0.01  # a texture this near to a better one is not worth saving
 
 
 def features_to_match(image: Path) -> Features:
     """The mean over its patches of the size at which textures are judged."""
-    greys = read_greys(image)
-    if min(greys.shape) < SMALLEST_PATCH:
+    side = min(JUDGED_SIDE, *read_picture(image).values.shape)
+    if side < SMALLEST_PATCH:
         raise InputError(f"{image} is too small: each side needs {SMALLEST_PATCH} pixels or more")
-    return cut_up(greys, min(JUDGED_SIDE, *greys.shape))[1].mean(axis=0)
+    (patches,), _ = read_alike([image], side)
+    return patches.features.mean(axis=0)
 
 
 class LikenessRun:
     """Every rank makes one, together. Fitness is minus the distance from the image."""
 
-    def __init__(
-        self,
-        world: Group,
-        image: Path,
-        folder: Path | None,
-        resume: bool,
-        defaults: dict[str, Any],
-        given: dict[str, Any],
-        claim: Claim,
-    ) -> None:
-        self._started, self._claim, self._image, found = time.monotonic(), claim, image, None
+    def __init__(self, world: Group, image: Path, studio: Studio, defaults: dict[str, Any]) -> None:
+        self._started, self._studio, self._image, found = time.monotonic(), studio, image, None
         with world.together():
             if world.is_root:
-                target, earlier = features_to_match(image), None
-                if studio.has_earlier_run(folder, CHECKPOINT_FILE, resume, claim) and folder:
-                    earlier = read_checkpoint(folder / CHECKPOINT_FILE)
-                    if earlier.fingerprint != _fingerprint(target):
-                        raise InputError(f"cannot resume: {folder} did not begin with {image}")
+                target, file = features_to_match(image), studio.earlier_file(CHECKPOINT_FILE)
+                earlier = read_checkpoint(file) if file else None
+                if earlier and earlier.fingerprint != _fingerprint(target):
+                    raise InputError(f"cannot resume: {studio.wanted} did not begin with {image}")
                 stored = parse_settings(earlier.settings) if earlier else {}
-                chosen = studio.chosen_settings(defaults | {"islands": world.size}, stored, given)
-                if earlier and chosen["generations"] < (done := earlier.state.generation):
+                plan = studio.plan(defaults | {"islands": world.size}, stored)
+                if earlier and plan.generations < (done := earlier.state.generation):
                     raise InputError(f"cannot resume: the run is already at generation {done}")
-                found = target, chosen, earlier
-        self._target, self.chosen, earlier = world.broadcast(found)
+                found = target, plan, earlier
+        self._target, self.plan, earlier = world.broadcast(found)
         self._earlier_seconds = earlier.seconds if earlier else 0.0
-        settings = studio.for_the_engine(self.chosen)
+        settings = self.plan.for_the_engine()
         layout = Layout(world, settings.shards or 1, settings.threads)
-        self.folder = Path()
         with world.together():
             if world.is_root:
-                self.folder = studio.open_folder(folder, claim)
+                studio.open()
         with layout.node.root_first():  # one rank compiles, and the others load its cache
             from parallelgp.textures.method import TextureMethod
         method = TextureMethod(settings, lambda _, features: -distances(features, self._target))
         self.search = Search(method, settings, layout, earlier.state if earlier else None)
 
-    def run(self, count: int, report: Callable[[], None]) -> tuple[Ending, list[studio.Rated]]:
+    def run(self, count: int, report: Callable[[], None]) -> tuple[Ending, list[Rated]]:
         """The root gets up to `count` textures with their distances, the nearest first."""
         from parallelgp.textures.method import texture_of
 
@@ -84,19 +74,18 @@ class LikenessRun:
             return ending, []
         everyone = join([state.islands[island] for island in sorted(state.islands)])
         features, fitness = everyone["features"], everyone["fitness"]
-        left, nearest = np.argsort(-fitness, kind="stable"), list[studio.Rated]()
+        left, nearest = np.argsort(-fitness, kind="stable"), list[Rated]()
         while len(left) and len(nearest) < count:
-            nearest.append(studio.Rated(texture_of(everyone["trees"][left[0]]), -fitness[left[0]]))
+            nearest.append(Rated(texture_of(everyone["trees"][left[0]]), -fitness[left[0]]))
             left = left[distances(features[left], features[left[0]]) > ALIKE]
         return ending, nearest
 
     def _save(self) -> None:
         if state := self.search.snapshot():
             seconds = self._earlier_seconds + time.monotonic() - self._started
-            settings, image = studio.to_store(self.chosen), str(self._image.absolute())
-            self._claim.check()
+            settings, image = self.plan.to_store(), str(self._image.absolute())
             write_checkpoint(
-                self.folder / CHECKPOINT_FILE,
+                self._studio.path_to_write(CHECKPOINT_FILE),
                 Checkpoint(settings, image, _fingerprint(self._target), seconds, state),
             )
 

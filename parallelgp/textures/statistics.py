@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 Greys = NDArray[np.uint8]
 Features = NDArray[np.float64]
@@ -13,7 +14,9 @@ LEVELS = 16
 DIRECTIONS = {0: (0, 1), 45: (1, -1), 90: (1, 0), 135: (1, 1)}
 STATISTICS = ("contrast", "energy", "entropy", "homogeneity", "correlation")
 NAMES = ("mean", "sd", *(f"{name}_{angle}" for angle in DIRECTIONS for name in STATISTICS))
+DECIMALS = 12  # so that a table holds them exactly, and is quick to write
 BATCH_PIXELS = 1 << 16  # a batch's temporaries stay in cache
+LARGE_PIXELS = 120 * 120  # from here, a call of Pillow's faster histogram for each image pays
 
 # Whole weights make the sums exact, so an image's features do not depend on its batch.
 _I, _J = np.divmod(np.arange(LEVELS**2), LEVELS)
@@ -22,9 +25,13 @@ _WEIGHTS = np.stack([(_I - _J) ** 2, _WHOLE // (1 + abs(_I - _J)), _I, _I * _I],
 
 
 def features_of(images: Greys) -> Features:
-    """From [image][row][column], at least 2 by 2, to [image][feature]."""
-    step = max(1, BATCH_PIXELS // max(images[0].size, LEVELS**2))
-    return np.concatenate([_batch(images[at : at + step]) for at in range(0, len(images), step)])
+    """From [image][row][column], of 2 to 65,536 a side, to [image][feature]."""
+    _, height, width = images.shape
+    step = max(1, BATCH_PIXELS // max(height * width, 2 * LEVELS**2))
+    features = np.empty((len(images), len(NAMES)))
+    for at in range(0, len(images), step):
+        features[at : at + step] = _batch(images[at : at + step])
+    return features
 
 
 def mean_contrast(features: Features) -> Features:
@@ -39,33 +46,56 @@ def distances(features: Features, other: Features) -> Features:
 
 def _batch(images: Greys) -> Features:
     count, height, width = images.shape
-    greys = images.reshape(count, -1).astype(float)
-    mean = greys.mean(axis=1)
-    variance = np.einsum("ij,ij->i", greys, greys) / greys.shape[1] - mean**2
-    columns = [mean / 255, np.sqrt(variance.clip(0)) / 127.5]
+    mean, square = (
+        powers.sum(axis=1, dtype=np.uint32).sum(axis=1) / (height * width)
+        for powers in (images, np.square(images, dtype=np.uint16))
+    )
+    spread = np.sqrt((square - mean**2).clip(0))
+    statistics = _statistics(_pair_counts(images)).reshape(count, -1)
+    return np.column_stack([mean / 255, spread / 127.5, statistics]).clip(0, 1).round(DECIMALS)
+
+
+def _pair_counts(images: Greys) -> Features:
+    """Symmetric, as [image and direction][level and level]. A pair of levels fills one byte."""
+    count, height, width = images.shape
     levels = images // (256 // LEVELS)
-    firsts = levels * LEVELS + np.arange(count)[:, None, None] * LEVELS**2
-    for down, right in DIRECTIONS.values():
+    firsts, counts = levels * LEVELS, np.empty((count, len(DIRECTIONS), LEVELS, LEVELS))
+    for index, (down, right) in enumerate(DIRECTIONS.values()):
         start, stop = max(0, -right), width - max(0, right)
         pairs = (
             firsts[:, : height - down, start:stop] + levels[:, down:, start + right : stop + right]
         )
-        counts = np.bincount(pairs.ravel(), minlength=count * LEVELS**2).reshape(-1, LEVELS, LEVELS)
-        columns += _statistics((counts + counts.mT).reshape(count, -1).astype(float))
-    return np.stack(columns, axis=1).clip(0, 1)
+        counts[:, index] = _histograms(pairs).reshape(-1, LEVELS, LEVELS)
+    return (counts + counts.mT).reshape(-1, LEVELS**2)
 
 
-def _statistics(counts: Features) -> list[Features]:
-    """From each image's symmetric co-occurrence counts."""
-    total = counts[0].sum()
+def _histograms(images: Greys) -> NDArray[np.intp]:
+    rows = images.reshape(len(images), -1)
+    if rows.shape[1] >= LARGE_PIXELS:
+        return np.array([*map(_long_histogram, rows)])
+    bins = rows + 256 * np.arange(len(rows))[:, None]
+    return np.bincount(bins.ravel(), minlength=256 * len(rows))
+
+
+def _long_histogram(values: Greys) -> NDArray[np.intp]:
+    """As the four bands of an image, so that equal neighbours do not wait on one counter."""
+    width = len(values) // 4
+    bands = Image.frombuffer("RGBA", (width, 1), values, "raw", "RGBA", 0, 1).histogram()
+    counts = np.fromiter(bands, np.intp, len(bands)).reshape(4, -1).sum(axis=0)
+    return counts + np.bincount(values[4 * width :], minlength=256)
+
+
+def _statistics(counts: Features) -> Features:
+    total = counts.sum(axis=1)
     contrast, homogeneity, mean, square = (counts @ _WEIGHTS).T / total
     variance = square - mean**2
-    shares = counts / total
-    return [
+    surprise = np.log2(total[:, None] / np.maximum(counts, 1))
+    columns = [
         np.sqrt(contrast) / (LEVELS - 1),
         np.einsum("ij,ij->i", counts, counts) / total**2,
-        (shares * np.log2(total / np.maximum(counts, 1))).sum(axis=1) / 8,
+        (counts * surprise).sum(axis=1) / total / 8,
         homogeneity / _WHOLE,
         # As the counts are symmetric, correlation = 1 - contrast / (2 variance).
         1 - contrast / (4 * np.where(variance > 0, variance, 1)),
     ]
+    return np.stack(columns, axis=1)

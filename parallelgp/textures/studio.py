@@ -1,7 +1,7 @@
 """What both ways of generating textures share: their settings and their folder."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from parallelgp.files import RUN_FILES, write_atomically
 from parallelgp.textures.drawing import Texture
 from parallelgp.textures.images import png_bytes
 from parallelgp.training.claim import Claim
-from parallelgp.training.folder import claim_if_present, make_folder
+from parallelgp.training.folder import claim_if_present, find_checkpoint, make_folder
 
 GRADES_FILE = "grades.json"
 
@@ -21,61 +21,77 @@ class Rated(NamedTuple):
     rating: float
 
 
-def chosen_settings(
-    defaults: Mapping[str, Any], stored: Mapping[str, Any], given: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Nothing depends on the number of generations, so a resumed run may change it."""
-    for name in stored.keys() & given.keys() - {"generations"}:
-        if given[name] != stored[name]:
-            raise InputError(
-                f"cannot resume with {flag(name)} {given[name]}: the run began with {stored[name]}"
-            )
-    return {**defaults, **stored, **given}
+@dataclass(frozen=True)
+class Plan:
+    """A run's settings."""
+
+    chosen: Mapping[str, Any]
+
+    @property
+    def generations(self) -> int:
+        return int(self.chosen["generations"])
+
+    def to_store(self) -> dict[str, Any]:
+        return {name: value for name, value in self.chosen.items() if not is_launch_setting(name)}
+
+    def for_the_engine(self) -> Settings:
+        """The engine would treat the last of a planned number of generations differently."""
+        last = min(self.generations, self.chosen.get("stop_after", self.generations))
+        return replace(Settings(**self.chosen), generations=None, stop_after=last)
 
 
-def to_store(chosen: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in chosen.items() if not is_launch_setting(name)}
+@dataclass
+class Studio:
+    """A run's folder, and what the command asks of it. Only the root may use the methods."""
 
+    wanted: Path | None
+    resume: bool
+    given: Mapping[str, Any]
+    claim: Claim
+    folder: Path = Path()
+    """Known after `open`."""
 
-def for_the_engine(chosen: Mapping[str, Any]) -> Settings:
-    """The engine would treat the last of a planned number of generations differently."""
-    last = min(chosen["generations"], chosen.get("stop_after", chosen["generations"]))
-    return replace(Settings(**chosen), generations=None, stop_after=last)
+    def earlier_file(self, name: str) -> Path | None:
+        """The one that this kind of run resumes from. It claims the folder if that exists."""
+        if (folder := self.wanted) is None:
+            find_checkpoint(None, self.resume)  # refuses to resume
+            return None
+        claim_if_present(folder, self.claim)
+        used = {path.name for each in (GRADES_FILE, *RUN_FILES) for path in folder.glob(each)}
+        used = used or {path.name for path in _saved_files(folder)}
+        if others := used - {name}:
+            raise InputError(f"{folder} has a {min(others)} of another kind of run; change --out")
+        if used and not self.resume:
+            raise InputError(f"{folder} holds a run already; add --resume, or choose another --out")
+        return folder / name if used else None
 
+    def plan(self, defaults: Mapping[str, Any], stored: Mapping[str, Any]) -> Plan:
+        """Nothing depends on the number of generations, so a resumed run may change it."""
+        for name in stored.keys() & self.given.keys() - {"generations"}:
+            if (now := self.given[name]) != (was := stored[name]):
+                raise InputError(f"cannot resume with {flag(name)} {now}: the run began with {was}")
+        return Plan({**defaults, **stored, **self.given})
 
-def has_earlier_run(folder: Path | None, own_file: str, resume: bool, claim: Claim) -> bool:
-    """Claims the folder if it exists. `own_file` is the one that this kind of run resumes from."""
-    if folder is None:
-        if resume:
-            raise InputError("--resume needs --out, the run's folder")
-        return False
-    claim_if_present(folder, claim)
-    used = {path.name for name in (GRADES_FILE, *RUN_FILES) for path in folder.glob(name)}
-    if not used:
-        used = {path.name for path in _saved_files(folder)}
-    if others := used - {own_file}:
-        raise InputError(f"{folder} has a {min(others)} of another kind of run; change --out")
-    if used and not resume:
-        raise InputError(f"{folder} holds a run already; add --resume, or choose another --out")
-    return bool(used)
+    def open(self) -> None:
+        self.folder = make_folder(self.wanted, Path("textures"), self.claim)
 
+    def path_to_write(self, name: str) -> Path:
+        self.claim.check()
+        return self.folder / name
 
-def open_folder(folder: Path | None, claim: Claim) -> Path:
-    return make_folder(folder, Path("textures"), claim)
-
-
-def save_textures(folder: Path, textures: Sequence[Rated], size: tuple[int, int]) -> list[Path]:
-    """In place of those from an earlier stop. Returns the images."""
-    images = [folder / f"texture-{place}.png" for place in range(1, len(textures) + 1)]
-    for image, (texture, _) in zip(images, textures, strict=True):
-        contents = png_bytes(texture.draw(*size), texture.description)
-        image.with_suffix(".txt").unlink(missing_ok=True)  # never another image's formula
-        write_atomically(image, contents)
-        write_atomically(image.with_suffix(".txt"), texture.description.encode())
-    for path in _saved_files(folder):
-        if path.with_suffix(".png") not in images:
-            path.unlink()
-    return images
+    def save(self, textures: Sequence[Rated], size: tuple[int, int]) -> list[Path]:
+        """In place of those from an earlier stop. Returns the images."""
+        images = []
+        for place, (texture, _) in enumerate(textures, 1):
+            contents = png_bytes(texture.draw(*size), texture.description)
+            images.append(image := self.path_to_write(f"texture-{place}.png"))
+            image.with_suffix(".txt").unlink(missing_ok=True)  # never another image's formula
+            write_atomically(image, contents)
+            write_atomically(image.with_suffix(".txt"), texture.description.encode())
+        for path in _saved_files(self.folder):
+            if path.with_suffix(".png") not in images:
+                self.path_to_write(path.name).unlink()
+        return images
 
 
 def _saved_files(folder: Path) -> list[Path]:

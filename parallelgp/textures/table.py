@@ -4,46 +4,48 @@ No column but the features says anything about the class, so a model trained on 
 cannot learn file names: `patch` differs on every row, and each `region` has some of every class.
 """
 
+import csv
 import hashlib
+import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from parallelgp.data.spelling import missing_words
 from parallelgp.errors import InputError
 from parallelgp.textures import LARGEST_PATCH, SMALLEST_PATCH
-from parallelgp.textures.patches import (
-    Patches,
-    as_text,
-    entries,
-    find_images,
-    read_patches,
-)
-from parallelgp.textures.statistics import NAMES
+from parallelgp.textures.depth import WHITES, Range
+from parallelgp.textures.patches import Patches, as_text, entries, find_images, read_alike
+from parallelgp.textures.statistics import DECIMALS, NAMES
 
 PLACE, REGION = "patch", "region"
 MOST_REGIONS = 8
+SPLIT_NAMES = {"train", "training", "test", "testing", "val", "valid", "validation"}
+_NUMBER = r"-?[0-9]{1,30}(?:\.[0-9]+)?(?:e[+-][0-9]{1,2})?"
+_RANGE = re.compile(rf"_({'|'.join(WHITES)})({_NUMBER})to({_NUMBER})")
 
 
-def target_name(side: int) -> str:
-    """It carries the patch size into the model, which is of no use on patches of another size."""
-    return f"texture_{side}px"
+def target_name(side: int, ranges: Mapping[str, Range]) -> str:
+    """It tells the model how the images were read, for new ones must be read in the same way."""
+    words = (f"_{kind}{low:.17g}to{high:.17g}" for kind, low, high in ranges.values())
+    return f"texture_{side}px{''.join(words)}"
 
 
-def side_of(target: str) -> int | None:
-    found = re.fullmatch(r"texture_([0-9]{1,4})px", target)
-    return int(found[1]) if found and SMALLEST_PATCH <= int(found[1]) <= LARGEST_PATCH else None
+def parse_target(target: str) -> tuple[int, dict[str, Range]] | None:
+    found = re.fullmatch(r"texture_([0-9]{1,4})px", _RANGE.sub("", target))
+    ranges = {kind: Range(kind, *map(float, ends)) for kind, *ends in _RANGE.findall(target)}
+    if not found or any(each.low >= each.high for each in ranges.values()):
+        return None
+    return (int(found[1]), ranges) if SMALLEST_PATCH <= int(found[1]) <= LARGEST_PATCH else None
 
 
 class PatchTable:
     def __init__(self, folder: Path, side: int) -> None:
         self.folder, self.side = folder, side
         self.strays = [path for path in entries(folder) if not path.is_dir()]
-        self.small: list[Path] = []
         self.empty: list[Path] = []
         labels: dict[Path, str] = {}
         for subfolder in filter(Path.is_dir, entries(folder)):
@@ -58,13 +60,17 @@ class PatchTable:
                 f"rename the folder {str(folder / min(lost))!r}: in a table, that label would be"
                 " read as missing, or lose its outer spaces"
             )
+        is_nested = all(path.parent.parent != folder for path in labels)
+        if is_nested and {name.lower() for name in names} <= SPLIT_NAMES:
+            raise InputError(
+                f"the folders in {folder} are parts of a split, not classes; give one of them"
+            )
         self.paths = list(labels)
         self.classes: dict[str, list[Patches]] = {label: [] for label in labels.values()}
-        for image in read_patches(self.paths, side):
+        self.images, self.ranges = read_alike(self.paths, side)
+        for image in self.images:
             if len(image.corners):
                 self.classes[labels[image.path]].append(image)
-            else:
-                self.small.append(image.path)
         for label, images in self.classes.items():
             if not images:
                 raise InputError(
@@ -85,21 +91,24 @@ class PatchTable:
 
     def csv_chunks(self, guard: Callable[[str], str]) -> Iterator[bytes]:
         """`guard` makes a cell safe for a spreadsheet."""
-        yield f"{','.join([PLACE, REGION, *NAMES, target_name(self.side)])}\n".encode()
+        target = target_name(self.side, self.ranges)
+        yield f"{','.join([PLACE, REGION, *NAMES, target])}\n".encode()
         for label, images in self.classes.items():
-            names = [guard(as_text(image.path.relative_to(self.folder))) for image in images]
-            places = [
-                f"{name}@{left}+{top}"
-                for name, image in zip(names, images, strict=True)
-                for left, top in image.corners.tolist()
-            ]
-            features = np.concatenate([image.features for image in images])
-            frame = pl.DataFrame(
-                {PLACE: places, REGION: 1 + _regions(images, self.n_regions)}
-                | dict(zip(NAMES, features.T, strict=True))
-            ).with_columns(label=pl.lit(guard(as_text(label))))
-            for rows in frame.iter_slices():
-                yield rows.write_csv(include_header=False).encode()
+            regions = iter(_regions(images, self.n_regions).tolist())
+            for image in images:
+                name = guard(as_text(image.path.relative_to(self.folder)))
+                row = _template(name, guard(as_text(label)))
+                yield "".join(
+                    row % (*corner, 1 + next(regions), *features.tolist())
+                    for corner, features in zip(image.corners.tolist(), image.features, strict=True)
+                ).encode()
+
+
+def _template(name: str, label: str) -> str:
+    """An image's rows, for the % operator. Importing Polars would take longer than most tables."""
+    name, label, text = name.replace("%", "%%"), label.replace("%", "%%"), io.StringIO()
+    csv.writer(text).writerow([f"{name}@%d+%d", "%d", *[f"%.{DECIMALS}f"] * len(NAMES), label])
+    return text.getvalue().removesuffix("\r\n") + "\n"
 
 
 def _identity(image: Patches) -> bytes:
@@ -109,7 +118,7 @@ def _identity(image: Patches) -> bytes:
 
 def _strips(image: Patches) -> NDArray[np.intp]:
     """Each patch's position along the image's longer side, or else its height."""
-    axis = 1 - int(image.corners[-1, ::-1].argmax())
+    axis = 1 - int(np.ptp(image.corners, axis=0)[::-1].argmax())
     return np.unique(image.corners[:, axis], return_inverse=True)[1]
 
 

@@ -4,11 +4,13 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from skimage import data
 
 from parallelgp import load_model
 from parallelgp.textures.statistics import NAMES, features_of
+from parallelgp.textures.table import PatchTable, parse_target, target_name
 from tests.commands import assert_refused, command, files_under, model_of, summary_of, train
 from tests.textures.pictures import load, noisy, save
 
@@ -63,6 +65,48 @@ def test_noisy_stripes_and_chequers_are_classified_and_new_images_labelled(patte
     assert_refused(overwriting, "would overwrite")
 
 
+def test_twelve_bit_images_share_one_range_in_training_and_in_prediction():
+    """Stretched by itself, a dim image would pass for a bright one of 10 bits."""
+    for seed in range(5):
+        for name, gain in {"bright": 16, "dim": 4}.items():
+            pixels = noisy("vertical", 64, 64, seed) * np.uint16(gain)
+            pixels[0, 0] = 65535  # a stuck pixel
+            save(f"images/{name}/{seed}.png" if seed else f"new/{name}.png", pixels)
+    notes = texture("classify", "images", "--out", "run", *BRIEF).stderr
+    assert "black to white is 0 to 4,095 in 8 images" in notes
+    for name in "bright", "dim":
+        save("bytes.png", np.uint8(load(f"new/{name}.png").clip(0, 4095) / 4095 * 255 + 0.5))
+        deep, shallow = rows_of("predict", "run", f"new/{name}.png", "bytes.png")
+        assert deep["prediction"] == name and deep["p_dim"] == shallow["p_dim"]
+    save("full.png", noisy("vertical", 64, 64) * np.uint16(256))
+    assert_refused(command("texture", "predict", "run", "full.png"), "white were 0 to 4,095")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "black", "gain"),
+    [("uint16", 29_000, 2), ("int32", -1000, 9), ("float32", 0, 1e-8), ("float32", -1, 0.008)],
+)
+def test_values_of_any_range_keep_their_texture(dtype, black, gain):
+    greys = noisy("vertical", 64, 64)
+    save("images/a/0.tif", (black + gain * greys.astype(float)).astype(dtype))
+    table = PatchTable(Path("images"), 64)
+    ours, theirs = table.images[0].features[0], features_of(greys[None])[0]
+    np.testing.assert_allclose(ours[6::5], theirs[6::5], atol=0.02)  # the correlations
+    assert ours[1] > theirs[1] / 2
+    assert parse_target(target_name(64, table.ranges)) == (64, table.ranges)
+
+
+def test_wholly_transparent_patches_are_left_out_and_faint_images_noted():
+    greys, alpha = noisy("vertical", 64, 96), np.zeros((64, 96), np.uint8)
+    save("images/a/unused-alpha.png", np.dstack([greys, alpha]))
+    alpha[32:, 40:] = 255
+    save("images/b/cut-out.png", np.dstack([greys, greys, greys, alpha]))
+    save("images/c/dark.png", greys // 16)
+    places = [row["patch"] for row in rows_of("features", "images")]
+    assert places[6:8] == ["b/cut-out.png@32+32", "b/cut-out.png@64+32"] and len(places) == 14
+    assert "texture in 1 image, such as 'images/c/dark" in texture("features", "images").stderr
+
+
 def test_a_stop_and_a_resume_on_two_ranks_give_the_model_that_train_does(patterns):
     texture("features", "images", "--patch", 16, "--out", "table.csv")
     train("table.csv", "--group", "region", "--ignore", "patch", "--out", "plain", *BRIEF)
@@ -99,7 +143,7 @@ def test_train_with_no_options_cannot_learn_the_file_names(patterns):
 
 
 def test_strays_are_noted_and_odd_names_stay_text(patterns):
-    save(os.fsdecode(b'images/=a,"b"/\xff.PNG'), noisy("vertical", 32, 32), format="PNG")
+    save(os.fsdecode(b'images/=a%d,"b"/\xff.PNG'), noisy("vertical", 32, 32), format="PNG")
     save("images/vertical/tiny.png", noisy("vertical", 31, 99))
     Path("images/empty").mkdir()
     Path("images/vertical/loop").symlink_to("..")
@@ -109,7 +153,7 @@ def test_strays_are_noted_and_odd_names_stay_text(patterns):
     for note in "3 stray files", "1 image smaller than a patch", "1 folder with no image":
         assert note in result.stderr
     first = next(csv.DictReader(io.StringIO(result.stdout)))
-    assert (first["patch"], first["texture_32px"]) == ('\'=a,"b"/\\xff.PNG@0+0', '\'=a,"b"')
+    assert (first["patch"], first["texture_32px"]) == ('\'=a%d,"b"/\\xff.PNG@0+0', '\'=a%d,"b"')
 
 
 def test_bad_input_is_refused_and_nothing_is_written(patterns):
@@ -120,6 +164,8 @@ def test_bad_input_is_refused_and_nothing_is_written(patterns):
     Path("bad/a/1.jpg").write_text("no image")
     for name in "missing/n.a.", "spaced/a ":
         shutil.copytree("one/a", name)
+    for name in "train", "Test":
+        shutil.copytree("few", f"split/{name}")
     before = files_under(".")
     for words, complaint in {
         "features absent": "cannot read the folder absent",
@@ -132,6 +178,7 @@ def test_bad_input_is_refused_and_nothing_is_written(patterns):
         "classify bad": "bad/a/1.jpg is damaged",
         "features missing": "rename the folder 'missing/n.a.'",
         "features spaced": "rename the folder 'spaced/a '",
+        "classify split": "parts of a split, not classes",
         "classify one": "only one folder",
         "classify few": "few/b has only one patch",
         "classify images --test other": "must be a fraction",

@@ -15,6 +15,7 @@ from parallelgp.textures.drawing import Texture, X, Y
 from parallelgp.textures.grading import GradedRun, Stop, Undo
 from parallelgp.textures.method import ALPHABET, texture_of
 from parallelgp.textures.statistics import features_of
+from parallelgp.textures.studio import Studio
 from parallelgp.training.claim import Claim
 from tests.commands import assert_refused, command, files_under
 from tests.textures.pictures import drawn, load, noisy, save
@@ -31,7 +32,7 @@ def likes_vertical_stripes(texture, progress=None):
 
 def graded(grader, folder="run", resume=False, **given):
     with closing(Claim()) as claim:
-        job = GradedRun(Path(folder), resume, GRADED, given, claim)
+        job = GradedRun(Studio(Path(folder), resume, given, claim), GRADED)
         return job, job.run(grader).clusters
 
 
