@@ -7,7 +7,7 @@ GRID = {"crs": "EPSG:32633", "transform": rasterio.Affine(30, 0, 5e5, 0, -30, 5e
 TILED = {"tiled": True, "blockxsize": 16, "blockysize": 16}
 
 
-def write_raster(path, bands, names=(), mask=None, tags=None, **profile):
+def write_raster(path, bands, names=(), mask=None, tags=None, scaling=None, **profile):
     bands = np.asarray(bands)
     bands = bands[None] if bands.ndim == 2 else bands
     count, height, width = bands.shape
@@ -18,6 +18,8 @@ def write_raster(path, bands, names=(), mask=None, tags=None, **profile):
         file.update_tags(**tags or {})
         for number, name in enumerate(names, 1):
             file.set_band_description(number, name)
+        if scaling:
+            file.scales, file.offsets = ([each] * count for each in scaling)
         if mask is not None:
             file.write_mask(mask)
     return path

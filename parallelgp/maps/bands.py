@@ -4,13 +4,14 @@ from parallelgp.data.labels import find_target
 from parallelgp.data.names import list_briefly
 from parallelgp.data.raster.scene import Scene
 from parallelgp.errors import InputError
+from parallelgp.maps.units import settle_units
 from parallelgp.model.model import Model
 
 _ADVICE = "give --bands, with a band for each of the model's columns in turn"
 
 
 def match_bands(model: Model, scene: Scene, given: str | None) -> tuple[dict[str, int], list[str]]:
-    """The band's number for each column that the model uses, and notes."""
+    """The band's number for each column that the model uses, and notes. It settles their units."""
     if words := [name for name in model.used_columns if name in model.text_columns]:
         raise InputError(f"the model reads text in {list_briefly(words)}, which no band can hold")
     notes = []
@@ -22,7 +23,8 @@ def match_bands(model: Model, scene: Scene, given: str | None) -> tuple[dict[str
         bands = _by_position(model, scene)
         pairs = list_briefly([f"{name} = band {number}" for name, number in bands.items()])
         notes.append(f"bands are matched to the model's columns by position: {pairs}")
-    return {name: bands[name] for name in model.used_columns}, notes
+    used = {name: bands[name] for name in model.used_columns}
+    return used, notes + settle_units(model, scene, used)
 
 
 def _as_given(model: Model, scene: Scene, given: str) -> dict[str, int]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.data.raster.opening import load_rasterio
-from parallelgp.data.raster.scene import Scene, Window, as_numbers
+from parallelgp.data.raster.scene import Scene, Window
 from parallelgp.data.table import Table
 from parallelgp.maps.classifier import Classifier
 from parallelgp.maps.legend import Legend
@@ -25,6 +25,7 @@ class Drawing:
     def __init__(self, model: Model, scene: Scene, bands: dict[str, int], threads: int) -> None:
         self._model, self._scene, self._bands, self._threads = model, scene, bands, threads
         self._classifier, self.legend = Classifier(model), Legend(model)
+        self._read = list(bands.values() or scene.bands.values())
         self.n_filled = 0
         """The pixels so far that were classified although some of their bands are missing."""
 
@@ -65,11 +66,11 @@ class Drawing:
 
     def _paintings(self) -> Iterator[tuple[Window, Future[tuple[NDArray[Any], int]]]]:
         """Only the calling thread uses GDAL, and it reads just far enough ahead."""
-        bands = list(self._bands.values() or self._scene.bands.values())
         waiting: deque[tuple[Window, Future[tuple[NDArray[Any], int]]]] = deque()
         with ThreadPoolExecutor(self._threads) as pool:
             for window in self._scene.windows():
-                waiting.append((window, pool.submit(self._paint, *self._scene.read(bands, window))))
+                painting = pool.submit(self._paint, *self._scene.read(self._read, window))
+                waiting.append((window, painting))
                 if len(waiting) > self._threads or self._scene.has_large_blocks:
                     yield waiting.popleft()
             yield from waiting
@@ -78,10 +79,8 @@ class Drawing:
         pixels, n_filled = np.full(values.shape[1], self.legend.nodata, self.legend.dtype), 0
         for start in range(0, len(pixels), PART_PIXELS):
             part = slice(start, start + PART_PIXELS)
-            numbers, present = (
-                as_numbers(values[:, part], missing[:, part]),
-                ~missing[:, part].all(axis=0),
-            )
+            numbers = self._scene.numbers(self._read, values[:, part], missing[:, part])
+            present = ~missing[:, part].all(axis=0)
             if not present.all():
                 numbers = numbers.compress(present, axis=1)
             table = Table(dict(zip(self._bands, numbers, strict=False)), numbers.shape[1])

@@ -86,6 +86,17 @@ def test_a_mask_is_kept(internal):
     assert mapped(scene) == as_table(hole=HOLE)
 
 
+@pytest.mark.parametrize("written", [-3.4e38, -3.40282e38])
+def test_a_rounded_no_data_value_stands_for_the_lowest_float(written):
+    bands = np.where(HOLE, np.finfo("f4").min, BANDS)
+    assert mapped(write_raster("scene.tif", bands, nodata=written)) == as_table(hole=HOLE)
+
+
+def test_scale_and_offset_apply_unless_the_model_is_of_stored_values():
+    encoded = write_raster("a.tif", BANDS * np.int16(4) + 40, scaling=(0.25, -10))
+    assert mapped(encoded) == mapped(write_raster("b.tif", BANDS, scaling=(1e-4, 0))) == as_table()
+
+
 def test_alpha_is_a_mask_unless_it_holds_measurements():
     scene = write_raster("scene.tif", [*BANDS, np.uint8(255) * ~HOLE])
     assert mapped(scene) == as_table(hole=HOLE)

@@ -81,6 +81,31 @@ def test_the_table_is_the_labelled_pixels_that_have_data_in_reading_order(layout
     assert "0 is read as unlabelled" in pixels.notes[1]
 
 
+@pytest.mark.parametrize("background", [0, -1, 255, -9999, np.finfo("f4").min])
+def test_an_undeclared_background_is_not_a_class(pair, background):
+    write_raster("labels.tif", np.where(MARKS > 0, MARKS, np.float32(background)))
+    examples = read_examples(Path("scene.tif"), Settings(labels="labels.tif"))
+    assert (examples.labels.classes, examples.source.n_rows) == ((1, 2, 3), 48 * 16)
+
+
+def test_a_gap_in_the_scene_does_not_part_a_field(pair):
+    write_raster("scene.tif", np.where((ROWS % 6 == 1) | (ROWS < 6), -1, BANDS), nodata=-1)
+    examples = read_examples(Path("scene.tif"), Settings(labels="labels.tif"))
+    assert np.unique(examples.groups, return_counts=True)[1].tolist() == [12] * 40
+    assert "form 40 fields" in examples.notes[0]
+
+
+def test_scenes_are_mapped_alike_however_they_encode_their_values(pair):
+    write_raster("scene.tif", BANDS + 1000, scaling=(0.001, -1))
+    train(*pair, *QUICK, "--out", "run")
+    write_raster("other.tif", BANDS * 10, scaling=(0.0001, 0))
+    for scene in "scene.tif", "other.tif", write_raster("plain.tif", BANDS / 1000):
+        assert "units" not in command("predict", "run", scene, "--out", "map.tif").stderr
+        assert np.array_equal(read_band("map.tif"), TRUTH)
+    result = command("predict", "run", write_raster("raw.tif", BANDS), "--out", "map.tif")
+    assert "check their units" in result.stderr
+
+
 def test_a_class_that_is_one_field_is_held_out_in_blocks(pair):
     write_raster("labels.tif", np.uint8(COLUMNS >= 24))
     examples = read_examples(Path("scene.tif"), Settings(labels="labels.tif"))

@@ -13,13 +13,15 @@ from parallelgp.data.labelled_source import LabelledSource
 from parallelgp.data.limits import MAX_CLASSES
 from parallelgp.data.names import distinct_names, list_briefly
 from parallelgp.data.raster.fields import cut_dominant_fields, find_fields
-from parallelgp.data.raster.scene import CLASS_TAG, Scene, as_numbers, open_scene
+from parallelgp.data.raster.scene import CLASS_TAG, Scene, open_scene
 from parallelgp.data.table import Column, Table, Text
 from parallelgp.data.table_source import TableSource
 from parallelgp.data.values import to_text
 from parallelgp.errors import InputError
 
 GRID_TOLERANCE = 0.01  # pixels, at any corner
+FILLERS = 0, -1, 255  # as labels, these may be classes or may mark the rest
+SENTINELS = -999, -9999, -32768, 65535, -(2**31), float(np.finfo(np.float32).min)  # these are not
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ class LabelledPixels(TableSource, LabelledSource):
     """A source with a row for each, in reading order. The bands come first, then the label."""
 
     places: NDArray[np.int64]
+    """Of all labelled pixels, even those without data: a cloud does not part a field."""
+    codes: NDArray[np.int32]
+    has_data: NDArray[np.bool_]
     width: int
 
     def read(
@@ -45,8 +50,11 @@ class LabelledPixels(TableSource, LabelledSource):
 
     def groups(self) -> tuple[NDArray[np.int64], tuple[str, ...]]:
         labels = self.table.texts[self.names[-1]]
-        fields = find_fields(self.places, labels.codes, self.width)
-        groups, cut = cut_dominant_fields(fields, self.places, labels.codes, self.width)
+        fields = find_fields(self.places, self.codes, self.width)[self.has_data]
+        fields = (np.cumsum(np.bincount(fields) > 0) - 1)[fields]  # without those that lack data
+        groups, cut = cut_dominant_fields(
+            fields, self.places[self.has_data], labels.codes, self.width
+        )
         notes = [
             f"the pixels form {fields.max() + 1:,} fields (connected regions of one label),"
             " which are the groups that are held out whole"
@@ -63,16 +71,18 @@ class LabelledPixels(TableSource, LabelledSource):
 def read_labelled(scene_path: Path, labels_path: Path) -> LabelledPixels:
     with open_scene(scene_path) as scene, open_scene(labels_path) as labels:
         _check_grids(scene, labels)
-        unlabelled, notes = _judge_zero(labels)
-        places, marks, numbers, n_blank = _gather(scene, labels, unlabelled)
+        unlabelled, notes = _judge_background(labels)
+        places, marks, has_data, numbers = _gather(scene, labels, unlabelled)
         column = _named(to_text(marks, "labels"), labels.dataset.tags() | labels.dataset.tags(1))
-    if n_blank:
+    if n_blank := np.count_nonzero(~has_data):
         notes.append(f"skipped {n_blank:,} labelled pixels where the scene has no data")
-    columns: list[Column] = [*numbers, column]
+    columns: list[Column] = [*numbers, column[has_data]]
     names = distinct_names([*scene.bands, "class"])
     return LabelledPixels(
-        Table(dict(zip(names, columns, strict=True)), len(places)),
+        Table(dict(zip(names, columns, strict=True)), numbers.shape[1]),
         places,
+        column.codes,
+        has_data,
         scene.dataset.width,
         notes=(
             f"read as GeoTIFF, at the pixels that {labels_path.name} labels",
@@ -112,8 +122,8 @@ def _grid_difference(scene: Any, labels: Any) -> str | None:
     return None
 
 
-def _judge_zero(labels: Scene) -> tuple[bool, list[str]]:
-    """Whether 0 means no label, as where polygons were burnt in without declaring no-data."""
+def _judge_background(labels: Scene) -> tuple[float | None, list[str]]:
+    """The value that means no label, as where polygons were burnt in without declaring no-data."""
     counts, dataset = Counter[float](), labels.dataset
     for window in labels.windows():
         values, missing = labels.read(list(labels.bands.values()), window)
@@ -123,40 +133,47 @@ def _judge_zero(labels: Scene) -> tuple[bool, list[str]]:
             raise InputError(
                 f"{labels.path} has over {MAX_CLASSES:,} values, so they are not classes"
             )
-    if (
-        dataset.nodata is not None
-        or counts.total() < dataset.height * dataset.width
-        or not counts[0]
-    ):
-        return False, []
-    is_background = len(counts) > 2 and 2 * counts[0] > counts.total()
-    meaning = "unlabelled, as it fills most of it" if is_background else "a class"
-    return is_background, [f"{labels.path.name} declares no no-data value; 0 is read as {meaning}"]
+    name, total = labels.path.name, counts.total()
+    commonest = next((value for value in FILLERS if 2 * counts[value] > total), None)
+    background = commonest if len(counts) > 2 else None
+    if dataset.nodata is not None or total < dataset.height * dataset.width:
+        note = f"{background} fills most of {name}, and is a class unless you make it the no-data"
+        return None, [] if background is None else [note]
+    start = f"{name} declares no no-data value;"
+    if sentinel := next((value for value in SENTINELS if counts[value]), None):
+        return sentinel, [f"{start} {sentinel:g} is read as unlabelled"]
+    if background is not None:
+        return background, [f"{start} {background} is read as unlabelled, as it fills most of it"]
+    return None, [f"{start} {value} is read as a class" for value in FILLERS if counts[value]]
 
 
 def _gather(
-    scene: Scene, labels: Scene, skip_zero: bool
-) -> tuple[NDArray[np.int64], NDArray[Any], NDArray[np.floating[Any]], int]:
-    """The pixels' places, labels and bands, and the number of those that have no data."""
-    parts, n_blank = [], 0
+    scene: Scene, labels: Scene, background: float | None
+) -> tuple[NDArray[np.int64], NDArray[Any], NDArray[np.bool_], NDArray[np.floating[Any]]]:
+    """The labelled pixels' places and labels, which of them have data, and the bands of those."""
+    parts, bands = [], list(scene.bands.values())
     for window in scene.windows():
         (marks,), (unmarked,) = labels.read(list(labels.bands.values()), window)
-        chosen = np.flatnonzero(~unmarked & (marks != 0) if skip_zero else ~unmarked)
-        if not len(chosen):
+        if background is not None:
+            unmarked |= marks == background
+        if not len(chosen := np.flatnonzero(~unmarked)):
             continue
-        values, missing = scene.read(list(scene.bands.values()), window)
-        blank = missing[:, chosen].all(axis=0)
-        chosen, n_blank = chosen[~blank], n_blank + int(blank.sum())
+        values, missing = scene.read(bands, window)
+        has_data = ~missing[:, chosen].all(axis=0)
         (top, _), (left, right) = window
         rows, columns = np.divmod(chosen, right - left)
         places = (top + rows) * scene.dataset.width + left + columns
-        parts.append((places, marks[chosen], as_numbers(values[:, chosen], missing[:, chosen])))
-    if not any(len(part[0]) for part in parts):
+        numbers = scene.numbers(bands, values[:, chosen[has_data]], missing[:, chosen[has_data]])
+        parts.append((places, marks[chosen], has_data, numbers))
+    if not any(part[2].any() for part in parts):
         raise InputError(f"{labels.path} labels no pixel at which {scene.path} has data")
-    places, marks, numbers = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+    places, marks, has_data, numbers = (
+        np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)
+    )
     parts.clear()
     order = places.argsort(kind="stable")  # so that the file's tiling cannot change the model
-    return places[order], marks[order], numbers.take(order, axis=1), n_blank
+    numbers = numbers.take(places[has_data].argsort(kind="stable"), axis=1)
+    return places[order], marks[order], has_data[order], numbers
 
 
 def _named(values: Text, tags: dict[str, str]) -> Text:

@@ -18,6 +18,7 @@ Window = tuple[tuple[int, int], tuple[int, int]]  # the rows' start and stop, th
 CLASS_TAG = "CLASS_{}"  # names the class that has this pixel value
 WINDOW_CELLS = 1 << 22
 ALPHA_SAMPLE_SIDE = 256
+EXTREME = 1e38  # no-data values beyond it, such as the lowest float32, are often written rounded
 
 
 class Scene:
@@ -33,7 +34,7 @@ class Scene:
         kinds = zip(dataset.indexes, dataset.colorinterp, strict=True)
         marked = [band for band, kind in kinds if kind.name == "alpha"]
         self._alphas = [band for band in marked if dataset.count > 1 and self._is_alpha(band)]
-        self.notes = [
+        self._notes = [
             f"band {band} of {path} is marked as alpha, but holds measurements and is read so"
             for band in marked
             if band not in self._alphas
@@ -47,6 +48,35 @@ class Scene:
         flags = [{flag.name for flag in each} for each in dataset.mask_flag_enums]
         self._masked = [not each & {"all_valid", "alpha", "nodata"} for each in flags]
         self._shares_mask = "per_dataset" in flags[0]
+        self.scaling = {
+            band: (scale or 1.0, offset)
+            for band, scale, offset in zip(
+                dataset.indexes, dataset.scales, dataset.offsets, strict=True
+            )
+            if (scale or 1.0, offset) != (1, 0)
+        }
+        """The scale and offset of each band that has any."""
+
+    @property
+    def notes(self) -> list[str]:
+        scaling = [f"the bands of {self.path} are read with their scale and offset"]
+        return self._notes + (scaling if self.scaling else [])
+
+    def scaled(self, bands: Sequence[int], values: NDArray[Any]) -> NDArray[np.floating[Any]]:
+        """A copy of stored values with scale and offset, in the narrowest type that loses none."""
+        if not self.scaling.keys() & set(bands):
+            return values.astype(np.promote_types(values.dtype, np.float32))
+        scales, offsets = np.transpose([self.scaling.get(band, (1.0, 0.0)) for band in bands])
+        with np.errstate(over="ignore"):
+            return np.asarray(values * scales[:, None] + offsets[:, None])
+
+    def numbers(
+        self, bands: Sequence[int], values: NDArray[Any], missing: NDArray[np.bool_]
+    ) -> NDArray[np.floating[Any]]:
+        """What `read` gave, as a table holds it. Any thread may call this."""
+        numbers = self.scaled(bands, values)
+        numbers[missing] = np.nan
+        return numbers
 
     def _is_alpha(self, band: int) -> bool:
         """GDAL marks the last of any four byte bands as alpha, though it is often infrared."""
@@ -74,7 +104,7 @@ class Scene:
             missing, mask = ~np.isfinite(values), None
             for band, cells, absent in zip(bands, values, missing, strict=True):
                 if (nodata := dataset.nodatavals[band - 1]) is not None:
-                    absent |= cells == (int(nodata) if nodata.is_integer() else nodata)
+                    absent |= _is_nodata(cells, nodata)
                 if self._masked[band - 1]:
                     if mask is None or not self._shares_mask:
                         mask = dataset.read_masks(band, window=window) == 0
@@ -92,8 +122,7 @@ def open_scene(path: Path) -> Iterator[Scene]:
         yield scene
 
 
-def as_numbers(values: NDArray[Any], missing: NDArray[np.bool_]) -> NDArray[np.floating[Any]]:
-    """As a table holds them, in the narrowest type that changes none."""
-    numbers = values.astype(np.promote_types(values.dtype, np.float32))
-    numbers[missing] = np.nan
-    return numbers
+def _is_nodata(cells: NDArray[Any], nodata: float) -> Any:
+    if abs(nodata) > EXTREME:
+        return cells > EXTREME if nodata > 0 else cells < -EXTREME
+    return cells == (int(nodata) if nodata.is_integer() else nodata)
