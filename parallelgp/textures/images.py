@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 from PIL.PngImagePlugin import PngInfo
 
 from parallelgp.data.sources import is_tiff
@@ -29,6 +29,8 @@ WIDENED = 257  # 8 bits saved as 16 are multiples of it
 _DEEP_COLOUR = re.compile(r"(RGB[AX]?|[RGBA]|LA);16[BLN]")
 _OTHER_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 _WHITE_IS_ZERO, _IN_PLANES = (262, 0), (284, 2)  # TIFF tags, with their values
+# NumPy's floats have 64 bits. Pillow can unpack them, but its table of TIFF layouts lacks them.
+TiffImagePlugin.OPEN_INFO.setdefault((b"II", 1, (3,), 1, (64,), ()), ("F", "F;64F"))
 
 
 class Picture(NamedTuple):
@@ -118,7 +120,7 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
         if is_tiff(path):
             raise InputError(
                 f"{path} is damaged, or a kind of TIFF that is not read; save it as grey or RGB"
-                " of 8 or 16 bits, or as grey of 32-bit floats"
+                " of 8 or 16 bits, or as grey floats"
             ) from None
         raise InputError(f"{path} is damaged, or is not one of {', '.join(FORMATS)}") from None
     except MemoryError:

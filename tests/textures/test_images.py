@@ -55,6 +55,12 @@ def test_deep_colour_keeps_its_low_bytes():
             np.testing.assert_allclose(read_picture(Path("a.tif")).values, luma, atol=0.51)
 
 
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_floats_of_64_bits_are_read(compression):
+    tifffile.imwrite("a.tif", GREYS / 255, compression=compression)
+    np.testing.assert_array_equal(read_greys("a.tif"), GREYS)
+
+
 def test_a_deep_negative_is_inverted():
     tifffile.imwrite("a.tif", ~(GREYS * np.uint16(257)), photometric="miniswhite")
     np.testing.assert_array_equal(read_greys("a.tif"), GREYS)
@@ -93,6 +99,6 @@ def test_what_cannot_be_read_as_greys_is_refused():
         read_greys(save("program.png", GREYS, format="EPS"))
     with pytest.raises(InputError, match="NaN or infinite"):
         read_greys(save("float.tif", np.full((4, 4), np.nan, np.float32)))
-    tifffile.imwrite("double.tif", GREYS / 255)
+    tifffile.imwrite("colour.tif", np.dstack([GREYS / 255] * 3), photometric="rgb")
     with pytest.raises(InputError, match="a kind of TIFF that is not read"):
-        read_greys("double.tif")
+        read_greys("colour.tif")
