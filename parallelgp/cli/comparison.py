@@ -1,6 +1,5 @@
 """Several runs side by side, and the mean of their figures over seeds."""
 
-import statistics
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,6 +36,8 @@ def print_comparison(standings: Sequence[Standing]) -> None:
 
 def mean_interval(values: Sequence[Any]) -> tuple[float, float, float]:
     """The mean and the ends of its Student's t interval."""
+    import statistics
+
     from scipy.special import stdtrit
 
     mean, error = statistics.fmean(values), statistics.stdev(values) / len(values) ** 0.5
