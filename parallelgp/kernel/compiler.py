@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
 from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 
@@ -26,14 +28,40 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 def compiled(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile now, for exactly these types. The function may call its own file and the kernel."""
-    return functools.partial(_cached, numba.njit(result(*parameters), cache=True, **_OPTIONS))
+
+    def load_or_compile(function: Callable[..., Any]) -> Any:
+        dispatcher = numba.njit(**_OPTIONS)(function)
+        dispatcher._cache = _QuickCache(function)
+        dispatcher.compile(result(*parameters))
+        dispatcher.disable_compile()
+        return dispatcher
+
+    return functools.partial(_cached, load_or_compile)
 
 
 def c_function(function: Callable[..., Any], signature: Any, variant: str) -> Any:
     """Code to call by its `address`. `variant` names all else that the code depends on."""
     name = hashlib.sha256(variant.encode()).hexdigest()[:20]
     function.__qualname__ += f"_{name}"  # Numba names the cache files and the symbols after it
-    return _cached(numba.cfunc(signature, cache=True, **_OPTIONS), function)
+
+    def load_or_compile(function: Callable[..., Any]) -> Any:
+        code = CFunc(function, (signature.args, signature.return_type), {}, dict(_OPTIONS))
+        code._cache = _QuickCache(function)
+        code.compile()
+        return code
+
+    return _cached(load_or_compile, function)
+
+
+class _QuickCache(FunctionCache):
+    """Numba's own first readies its whole compiler, SciPy included, which costs half a second.
+
+    Code that is only loaded needs none of that, as long as it does without Numba's runtime.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @global_compiler_lock  # the cache folder is a global setting
