@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from parallelgp.methods.fitness import make_fitness
     from parallelgp.model.storage import load_model
 
+__version__ = "0.1.0"
 __all__ = [
     "FuzzyARTMAPClassifier",
     "GPClassifier",

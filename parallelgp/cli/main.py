@@ -1,6 +1,8 @@
 """Choosing the command, and turning its failures into one line and an exit status."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -9,6 +11,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
+from parallelgp import __version__
 from parallelgp.errors import BAD_INPUT, FAILED, InputError, suggestion
 from parallelgp.parallel.environment import launched_as
 
@@ -35,8 +38,18 @@ class _Parser(argparse.ArgumentParser):
             super().print_help(file)
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        if launched_as()[0] == 0:
+            print(parser.prog, __version__)
+        parser.exit()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # BLAS is unused, and its pool is costly
+    # Imports make many lasting objects, which the collector would walk again and again.
+    gc.set_threshold(20_000, 20, 20)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # labels and paths may not fit its encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -60,8 +73,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="parallelgp", description="Turn a labelled table into a small formula.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in COMMANDS:
+    for name in argv[:1] if argv and argv[0] in COMMANDS else COMMANDS:
         module = import_module(f"parallelgp.cli.{name}")
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
