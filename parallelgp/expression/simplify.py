@@ -10,6 +10,7 @@ from parallelgp.expression.evaluate import evaluate
 from parallelgp.expression.nodes import Call, Constant, Expression, Input, Leaf, Number, call, walk
 
 FAR_CENTRE = 30  # spreads from zero; a centre beyond it stays put, or rounding would swamp it
+CANCELLED = 1e-14  # of a scale; what is left of it below this is rounding
 _EVEN = {"abs", "square", "bump", "gauss", "hypot", "sqrtabs", "cos"}
 _MIRRORED = {"add": "add", "sub": "sub", "min": "max", "max": "min"}
 _MIRRORED |= {"softsign": "softsign", "tanh": "tanh", "sin": "sin"}
@@ -58,7 +59,7 @@ def _tidy_product(first: Expression, second: Expression) -> Expression:
 
 
 def _tidy_sum(summands: list[Expression], spreads: Mapping[Input, float]) -> Expression:
-    """Leaves of one input merge, all shifts become one, and a positive summand goes first."""
+    """Leaves of one input merge or cancel, shifts become one, and a positive summand goes first."""
     merged: list[Expression] = []
     for part in summands:
         for index, other in enumerate(merged):
@@ -67,6 +68,9 @@ def _tidy_sum(summands: list[Expression], spreads: Mapping[Input, float]) -> Exp
                 if abs(scale) > 1e-3 * abs(part.scale):
                     centre = other.centre + part.scale / scale * (part.centre - other.centre)
                     merged[index] = Leaf(part.input, scale, centre)
+                    break
+                if abs(scale) <= CANCELLED * abs(part.scale):
+                    merged[index] = Constant(part.scale * (other.centre - part.centre))
                     break
         else:
             merged.append(part)

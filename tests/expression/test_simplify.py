@@ -35,6 +35,12 @@ def test_a_factor_that_is_taken_in_multiplies_the_values(seed):
         (Leaf(A, 2, 3), (2, Leaf(A), -6)),
         (Leaf(FAR, 2, 100), (2, Leaf(FAR, 1, 100), 0)),
         (call("add", Leaf(A, 2, 1), Leaf(A, 3)), (5, Leaf(A), -2)),
+        (call("add", Leaf(A, 2, 1), Leaf(A, -2, 4)), (0, Constant(1), 6)),
+        (call("add", call("add", Leaf(A, 0.1 + 0.2), Leaf(B, 3)), Leaf(A, -0.3)), (3, Leaf(B), 0)),
+        (
+            call("abs", call("add", Leaf(FAR, -1, 100), call("add", Leaf(B), Leaf(FAR, 1, 102)))),
+            (1, call("abs", Leaf(B, 1, 2)), 0),
+        ),
         (call("add", Leaf(A), call("abs", Constant(-2))), (1, Leaf(A), 2)),
         (call("mul", Leaf(A, 2), Leaf(B, -4)), (-8, call("mul", Leaf(A), Leaf(B)), 0)),
         (call("abs", Leaf(A, -2, 1)), (2, call("abs", Leaf(A, 1, 1)), 0)),
