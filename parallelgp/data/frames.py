@@ -1,7 +1,9 @@
 """Arrays, mappings and data frames as sources. Neither pandas nor Polars is imported."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence, Sized
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,8 @@ from numpy.typing import NDArray
 
 from parallelgp.data.limits import MAX_COLUMNS, check_limit
 from parallelgp.data.names import distinct_names, locate
-from parallelgp.data.table import Column, Source, Table
+from parallelgp.data.repeats import FEWEST_ROWS, repeated_text
+from parallelgp.data.table import Column, Table
 from parallelgp.data.values import as_array, looks_numeric, to_numbers, to_text
 from parallelgp.errors import InputError
 
@@ -21,6 +24,7 @@ class FrameSource:
     positions: dict[str, int]
     n_rows: int
     column_at: Callable[[int], Any]  # lazy, so that columns nobody reads cost nothing
+    first_row: Callable[[Sequence[int]], Sequence[Any]] | None = None  # its cells at some positions
     clean: bool = False  # every column is known to be floats with no infinity
     notes: tuple[str, ...] = ()
     on_disk = False
@@ -39,10 +43,15 @@ class FrameSource:
     ) -> Table:
         text, numeric = set(text), set(numeric)
         columns: dict[str, Column] = {}
+        n_rows = len(range(self.n_rows)[rows])
+        is_long = n_rows >= FEWEST_ROWS
         for name, position in locate(names, self.positions, "the data").items():
             given = self.column_at(position)
             if self.clean and name not in text:
                 columns[name] = given[rows]
+                continue
+            if name in text and is_long and (coded := repeated_text(given, rows, name)):
+                columns[name] = coded
                 continue
             values = as_array(given)
             if values.shape != (self.n_rows,):
@@ -51,11 +60,19 @@ class FrameSource:
             if name in text or (name not in numeric and (categorical or not looks_numeric(values))):
                 columns[name] = to_text(values[rows], name)
             else:
-                columns[name] = to_numbers(values[rows], name)
-        return Table(columns, len(range(self.n_rows)[rows]))
+                columns[name] = to_numbers(_unboxed(values[rows]), name)
+        return Table(columns, n_rows)
 
 
-def as_source(data: Any, names: Sequence[str] | None = None) -> Source:
+def _unboxed(values: NDArray[Any]) -> NDArray[Any]:
+    """Objects as floats, if NumPy can convert them all, which is far quicker than cell by cell."""
+    if values.dtype == object:
+        with suppress(TypeError, ValueError, OverflowError):
+            return values.astype(np.float64)
+    return values
+
+
+def as_source(data: Any, names: Sequence[str] | None = None) -> FrameSource:
     """`names` is for data whose columns have none of their own. It defaults to x0, x1, ..."""
     if hasattr(type(data), "toarray"):
         raise InputError("sparse data is not supported; convert it with .toarray()")
@@ -67,15 +84,33 @@ def as_source(data: Any, names: Sequence[str] | None = None) -> Source:
         labels = data.columns.tolist()
         unnamed = labels == list(range(len(labels)))
         positions = _name_by_position(len(labels), names) if unnamed else _positions(labels)
+        first_row = partial(_first_of_pandas, data)
         if data.columns.is_unique:  # several times quicker than iloc
-            return FrameSource(positions, len(data), lambda position: data[labels[position]])
-        return FrameSource(positions, len(data), lambda position: data.iloc[:, position])
+            return FrameSource(positions, len(data), lambda at: data[labels[at]], first_row)
+        return FrameSource(positions, len(data), lambda at: data.iloc[:, at], first_row)
     if hasattr(data, "to_series") and hasattr(data, "columns"):
-        return FrameSource(_positions(data.columns), len(data), data.to_series)
+        first_row = partial(_first_of_polars, data)
+        return FrameSource(_positions(data.columns), len(data), data.to_series, first_row)
     return _from_rows(data, names)
 
 
-def _from_mapping(data: Mapping[Any, Any]) -> Source:
+def _first_of_pandas(frame: Any, positions: Sequence[int]) -> Sequence[Any]:
+    if array_at := getattr(frame, "_get_column_array", None):  # private, but twice as quick
+        return [array_at(position)[0] for position in positions]
+    return [frame.iat[0, position] for position in positions]
+
+
+def _first_of_polars(frame: Any, positions: Sequence[int]) -> Sequence[Any]:
+    row = frame.row(0)
+    return [row[position] for position in positions]
+
+
+def _first_of_matrix(matrix: NDArray[Any], positions: Sequence[int]) -> Sequence[Any]:
+    cells = matrix[0].take(positions)
+    return cells.tolist() if cells.dtype.kind in "biufUO" else list(cells)  # or a date is an int
+
+
+def _from_mapping(data: Mapping[Any, Any]) -> FrameSource:
     columns = list(data.values())
     for name, column in data.items():
         is_scalar = isinstance(column, str | bytes) or getattr(column, "ndim", None) == 0
@@ -86,10 +121,15 @@ def _from_mapping(data: Mapping[Any, Any]) -> Source:
                 f"column {name!r} has {len(column):,} values, "
                 f"but {next(iter(data))!r} has {len(columns[0]):,}"
             )
-    return FrameSource(_positions(list(data)), len(columns[0]) if data else 0, columns.__getitem__)
+
+    def first_row(positions: Sequence[int]) -> Sequence[Any]:
+        return [next(iter(columns[position])) for position in positions]
+
+    n_rows = len(columns[0]) if data else 0
+    return FrameSource(_positions(list(data)), n_rows, columns.__getitem__, first_row)
 
 
-def _from_rows(data: Any, names: Sequence[str] | None) -> Source:
+def _from_rows(data: Any, names: Sequence[str] | None) -> FrameSource:
     matrix: NDArray[Any] = as_array(data)
     if matrix.ndim != 2:
         raise InputError(
@@ -98,7 +138,8 @@ def _from_rows(data: Any, names: Sequence[str] | None) -> Source:
         )
     clean = matrix.dtype in (np.float32, np.float64) and not np.isinf(matrix).any()
     positions = _name_by_position(matrix.shape[1], names)
-    return FrameSource(positions, len(matrix), matrix.T.__getitem__, clean)
+    first_row = partial(_first_of_matrix, matrix)
+    return FrameSource(positions, len(matrix), matrix.T.__getitem__, first_row, clean)
 
 
 def _name_by_position(width: int, names: Sequence[str] | None) -> dict[str, int]:
@@ -109,4 +150,7 @@ def _name_by_position(width: int, names: Sequence[str] | None) -> dict[str, int]
 
 def _positions(labels: Sequence[Any]) -> dict[str, int]:
     check_limit("the data", len(labels), "columns", MAX_COLUMNS)
-    return distinct_names([str(label) for label in labels])
+    return _distinct_names(tuple(map(str, labels)))
+
+
+_distinct_names = lru_cache(maxsize=4)(distinct_names)  # single rows come with the same names

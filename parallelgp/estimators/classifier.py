@@ -8,7 +8,6 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from parallelgp.estimators.base import GPEstimator
-from parallelgp.estimators.inputs import read_new_rows
 
 
 class GPClassifier(ClassifierMixin, GPEstimator):
@@ -16,11 +15,11 @@ class GPClassifier(ClassifierMixin, GPEstimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """With `abstain`, an array of objects, which has None where no rule fires."""
-        rows = read_new_rows(self, X)
+        rows = self._new_rows(X)
         model, labels = self.model_, self.classes_
         if model.threshold is None:
             return labels[model.class_indices(rows)]
-        if self.get_params(deep=False)["abstain"]:
+        if vars(self)["abstain"]:
             return np.append(labels.astype(object), [None])[model.class_indices(rows)]
         return labels[model.class_scores(rows).argmax(axis=1)]
 
@@ -35,5 +34,5 @@ class GPClassifier(ClassifierMixin, GPEstimator):
         return float(np.average(right, weights=weights))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        rows = read_new_rows(self, X)
+        rows = self._new_rows(X)
         return self.model_.predict_proba(rows)

@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from parallelgp.data.names import distinct_names
 from parallelgp.errors import InputError
 from parallelgp.estimators.base import GPEstimator
-from parallelgp.estimators.inputs import read_new_rows
 from parallelgp.expression.nodes import Call, Expression, Leaf
 from parallelgp.model.export.text import NOTATION, quoted
 from parallelgp.model.forms.fuzzy import FuzzyRules
@@ -28,8 +27,10 @@ class GPTransformer(TransformerMixin, GPEstimator):
 
         Firing rules give their outputs, kept finite; fuzzy rules, each class's greatest strength.
         """
-        rows = read_new_rows(self, X)
-        values = self.model_.term_values(rows) if self.model_.terms else np.ones((rows.n_rows, 1))
+        rows = self._new_rows(X)
+        values = self.model_.term_values(rows)
+        if not self.model_.terms:
+            values = np.ones((len(values), 1))
         if self.model_.firing:
             return np.minimum(np.fmax(values, -LARGEST), LARGEST)
         return np.exp(-values) if self.model_.form else values

@@ -12,13 +12,18 @@ from parallelgp.expression.nodes import Equals, Input, Number
 NO_CODE = -2  # of a category that no row holds; -1 is a missing cell
 
 
+def wanted_code(source: Input, column: Text) -> int:
+    """That of the rows on which a test of a text column is 1."""
+    if not isinstance(source, Equals):
+        return -1
+    known = source.category in column.categories
+    return column.categories.index(source.category) if known else NO_CODE
+
+
 def input_reader(source: Input, column: Column) -> Callable[[slice | int], Any]:
     """A function from a range of rows to a float64 array, or from one row to a float64."""
     if isinstance(column, Text):
-        code = -1
-        if isinstance(source, Equals):
-            known = source.category in column.categories
-            code = column.categories.index(source.category) if known else NO_CODE
+        code = wanted_code(source, column)
         return lambda rows: np.float64(column.codes[rows] == code)
     if not isinstance(source, Number):
         return lambda rows: np.float64(~np.isfinite(column[rows]))

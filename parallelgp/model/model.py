@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,9 +26,12 @@ from parallelgp.model.inputs import input_reader
 
 if TYPE_CHECKING:
     from parallelgp.model.forms.fuzzy import FuzzyRules
+    from parallelgp.model.quick.feeds import Feeder
+    from parallelgp.model.quick.program import Program
 
 BLOCK_ROWS = 8192  # a term's temporaries stay in cache, and NumPy's cost per call is small
 BLOCK_VALUES = 1 << 22  # a wide model gets shorter blocks, to hold no more numbers than this
+QUICK_ROWS = 1 << 15  # a shorter Table does not repay the making of a program
 SCALAR_ROWS = 4  # up to here, NumPy's scalars are faster than its arrays
 SHARPNESS_LIMIT = 1e9  # within it and its inverse, a factor on the scores keeps their order
 OPERATIONS: dict[str, Any] = {
@@ -143,8 +146,17 @@ class Model:
 
     def read(self, source: Source, rows: slice = slice(None)) -> Table:
         """The used columns, each as the kind that it had in training."""
-        self._require_columns(source.names)
+        self.require_columns(source.names)
         return read_inputs(source, rows, self.inputs, self.text_columns)
+
+    def require_columns(self, names: Collection[str]) -> None:
+        present = set(names)
+        if absent := [name for name in self.used_columns if name not in present]:
+            known = set(self.columns)  # a name that training had is not a misspelling of another
+            strangers = [name for name in names if name not in known]
+            more = f" and {len(absent) - 1} more" if absent[1:] else ""
+            hint = f"; {suggestion(absent[0], strangers)}" if strangers else ""
+            raise InputError(f"the data lack the model's column {absent[0]!r}{more}{hint}")
 
     def predict(self, data: Any) -> NDArray[Any]:
         """The label of each row, or None where the model abstains."""
@@ -153,15 +165,15 @@ class Model:
 
     def predict_proba(self, data: Any) -> NDArray[np.float64]:
         """Shape (rows, classes)."""
-        return self._from_scores(data, rule.softmax, (len(self.classes),), np.float64)
+        return self._outcome(data, "probabilities")
 
     def class_indices(self, data: Any) -> NDArray[np.intp]:
         """The position in `classes` of each row's label, or -1 where the model abstains."""
-        return self._from_scores(data, partial(rule.answers, threshold=self.threshold), (), np.intp)
+        return self._outcome(data, "answers")[:, 0].astype(np.intp)
 
     def class_scores(self, data: Any) -> NDArray[np.float64]:
         """Shape (rows, classes), and always finite: see `rule.finite`."""
-        return self._from_scores(data, np.asarray, (len(self.classes),), np.float64)
+        return self._outcome(data, "scores")
 
     def term_values(self, data: Any) -> NDArray[np.float64]:
         """Shape (rows, terms), as computed: a value may be infinite or NaN."""
@@ -181,20 +193,45 @@ class Model:
         return self.export("text")
 
     def __reduce__(self) -> tuple[type[Model], tuple[Any, ...]]:
-        """Leave out the cached evaluators, which are closures."""
+        """Leave out the cached evaluators and programs, which hold closures and addresses."""
         return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
-    def _from_scores(
-        self, data: Any, outcome: Callable[[Any], Any], row_shape: tuple[int, ...], dtype: type
-    ) -> NDArray[Any]:
-        table = self._table(data)
-        result: NDArray[Any] = np.empty((table.n_rows, *row_shape), dtype)
+    def _outcome(self, data: Any, outcome: str) -> NDArray[np.float64]:
+        """A search tries many models, each on one Table, and a user one model again and again."""
+        if isinstance(data, Table):
+            data = self._table(data)
+            if data.n_rows < QUICK_ROWS and outcome not in self._programs:
+                return self._by_numpy(data, outcome)
+        feed = self._feeder.feed(data)
+        if outcome not in self._programs:
+            from parallelgp.model.quick.program import Program
+
+            self._programs[outcome] = Program(self, outcome)
+        return self._programs[outcome](feed)
+
+    @cached_property
+    def _programs(self) -> dict[str, Program]:
+        return {}
+
+    @cached_property
+    def _feeder(self) -> Feeder:
+        from parallelgp.model.quick.feeds import Feeder
+
+        return Feeder(self)
+
+    def _by_numpy(self, table: Table, outcome: str) -> NDArray[np.float64]:
+        rules: dict[str, Callable[[Any], Any]] = {
+            "scores": np.asarray,
+            "answers": lambda scores: rule.answers(scores, self.threshold)[None],
+            "probabilities": rule.softmax,
+        }
+        result = np.empty((table.n_rows, 1 if outcome == "answers" else len(self.classes)))
         with np.errstate(all="ignore"):
             for rows, values, terms in self._blocks(table):
                 scores = np.empty((len(self.classes), rows.stop - rows.start))
                 for index, total in enumerate(self._totals(values, terms)):
                     scores[index] = total
-                result[rows] = outcome(rule.finite(scores)).T
+                result[rows] = rules[outcome](rule.finite(scores)).T
         return result
 
     def _totals(self, values: list[Any], terms: list[Any]) -> Iterable[Any]:
@@ -225,18 +262,9 @@ class Model:
     def _table(self, data: Any) -> Table:
         if not isinstance(data, Table):
             return self.read(as_source(data, self.columns))
-        self._require_columns(data.columns)
+        self.require_columns(data.columns)
         for name in self.used_columns:
             if isinstance(data.columns[name], Text) != (name in self.text_columns):
                 kind = "text" if name in self.text_columns else "numbers"
                 raise InputError(f"column {name!r} must hold {kind}, as it did in training")
         return data
-
-    def _require_columns(self, names: Collection[str]) -> None:
-        present = set(names)
-        if absent := [name for name in self.used_columns if name not in present]:
-            known = set(self.columns)  # a name that training had is not a misspelling of another
-            strangers = [name for name in names if name not in known]
-            more = f" and {len(absent) - 1} more" if absent[1:] else ""
-            hint = f"; {suggestion(absent[0], strangers)}" if strangers else ""
-            raise InputError(f"the data lack the model's column {absent[0]!r}{more}{hint}")
