@@ -45,7 +45,7 @@ def c_function(function: Callable[..., Any], signature: Any, variant: str) -> An
     function.__qualname__ += f"_{name}"  # Numba names the cache files and the symbols after it
 
     def load_or_compile(function: Callable[..., Any]) -> Any:
-        code = CFunc(function, (signature.args, signature.return_type), {}, dict(_OPTIONS))
+        code: Any = CFunc(function, (signature.args, signature.return_type), {}, dict(_OPTIONS))
         code._cache = _QuickCache(function)
         code.compile()
         return code

@@ -100,7 +100,7 @@ class Feeder:
                     text = source.read([name], text=[name]).texts[name]
                     cells[name] = (*text.categories, None)[text.codes[0]]
             elif not (kind in _PLAIN_NUMBERS or (kind is int and cell.bit_length() < 64)):
-                cells[name] = source.read([name], numeric=[name]).columns[name][:1].item()
+                cells[name] = np.asarray(source.read([name], numeric=[name]).columns[name]).item()
         values = [cells[each.column] for each in self._inputs]
         for position, word in self._tests:
             values[position] = values[position] == word
