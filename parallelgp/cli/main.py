@@ -48,7 +48,7 @@ class _Version(argparse.Action):
 def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # BLAS is unused, and its pool is costly
     # Imports make many lasting objects, which the collector would walk again and again.
-    gc.set_threshold(20_000, 20, 20)
+    gc.set_threshold(700, 10, 1000)  # young garbage, which may hold arrays, goes as soon as ever
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # labels and paths may not fit its encoding
         sys.stdout.reconfigure(errors="backslashreplace")

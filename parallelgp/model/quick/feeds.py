@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from parallelgp.model.quick.interpreter import CODES, KINDS
 if TYPE_CHECKING:
     from parallelgp.model.model import Model
 
-_PLAIN_NUMBERS = {float, bool, type(None), *(np.dtype(code).type for code in "?bhilqBHILQefd")}
+_PLAIN_NUMBERS = {float, int, bool, type(None), *(np.dtype(code).type for code in "?bhilqBHILQefd")}
 
 
 class Feed(NamedTuple):
@@ -36,16 +37,20 @@ class Feeder:
         self._reads_text = not self._text.isdisjoint(model.used_columns)
         places = {name: position for position, name in enumerate(model.columns)}
         self._positions = np.array([places[each.column] for each in model.inputs], np.int64)
-        self._in_order = np.arange(len(model.inputs))
         # What each test of a text column looks for; None is a missing cell.
         self._words = {
             each: each.category if isinstance(each, Equals) else None
             for each in model.inputs
             if each.column in self._text
         }
-        self._tests = [
-            (at, self._words[x]) for at, x in enumerate(model.inputs) if x in self._words
-        ]
+        # A single row is laid out as its used cells, and then these tests, column by column.
+        used = {name: at for at, name in enumerate(model.used_columns)}
+        tests = sorted(self._words, key=lambda each: used[each.column])
+        self._words_at: dict[int, list[str | None]] = {}
+        for test in tests:
+            self._words_at.setdefault(used[test.column], []).append(self._words[test])
+        test_at = {test: at for at, test in enumerate(tests, len(used))}
+        self._in_row = np.array([test_at.get(x, used[x.column]) for x in model.inputs], np.int64)
 
     def feed(self, data: Any) -> Feed:
         """`data` is as `Model.predict` takes it. A Table must have been checked."""
@@ -60,8 +65,7 @@ class Feeder:
         if -1 in positions:
             self._model.require_columns(source.names)
         if source.n_rows == 1 and source.first_row:
-            cells = dict(zip(used, source.first_row(positions), strict=True))
-            return _from_matrix(self._only_row(source, cells), self._in_order)
+            return self._only_row(source, list(source.first_row(positions)))
         ready = {}
         for test, word in self._words.items():
             column = source.column_at(source.positions[test.column])
@@ -87,24 +91,32 @@ class Feeder:
             arrays.append(array)
         return Feed(table.n_rows, np.array(described, np.int64), arrays)
 
-    def _only_row(self, source: FrameSource, cells: dict[str, Any]) -> NDArray[np.float64]:
+    def _only_row(self, source: FrameSource, cells: list[Any]) -> Feed:
         """Reading a column costs more than predicting a row, so plain cells are taken as such."""
-        for name, cell in cells.items():
-            kind = type(cell)
-            if name in self._text:
-                if isinstance(cell, str):
-                    cells[name] = cell or None
-                elif cell is None or (kind is float and cell != cell):
-                    cells[name] = None
-                else:
-                    text = source.read([name], text=[name]).texts[name]
-                    cells[name] = (*text.categories, None)[text.codes[0]]
-            elif not (kind in _PLAIN_NUMBERS or (kind is int and cell.bit_length() < 64)):
-                cells[name] = np.asarray(source.read([name], numeric=[name]).columns[name]).item()
-        values = [cells[each.column] for each in self._inputs]
-        for position, word in self._tests:
-            values[position] = values[position] == word
-        return np.array([values], np.float64)
+        used, tests = self._model.used_columns, []
+        for at, words in self._words_at.items():
+            word, cells[at] = _word(source, used[at], cells[at]), None
+            tests += [word == each for each in words]
+        if _PLAIN_NUMBERS.issuperset(map(type, cells)):
+            with suppress(OverflowError):
+                return _from_matrix(np.array([cells + tests], np.float64), self._in_row)
+        numbers = [_number(source, name, cell) for name, cell in zip(used, cells, strict=True)]
+        return _from_matrix(np.array([numbers + tests], np.float64), self._in_row)
+
+
+def _word(source: FrameSource, name: str, cell: Any) -> str | None:
+    if isinstance(cell, str) or cell is None:
+        return cell or None
+    if type(cell) is float and cell != cell:
+        return None
+    text = source.read([name], text=[name]).texts[name]
+    return (*text.categories, None)[text.codes[0]]
+
+
+def _number(source: FrameSource, name: str, cell: Any) -> Any:
+    if type(cell) in _PLAIN_NUMBERS and not (type(cell) is int and cell.bit_length() > 64):
+        return cell
+    return np.asarray(source.read([name], numeric=[name]).columns[name]).item()
 
 
 def _from_matrix(matrix: NDArray[Any], positions: NDArray[np.int64]) -> Feed:
