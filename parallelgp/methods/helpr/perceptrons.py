@@ -13,6 +13,7 @@ from parallelgp.kernel.tiles import TILES, WIDTH, Tiles
 
 EPOCHS, CLIP = 20, 5.0
 ROUNDS = 4  # of measuring a feature's spread
+WILD = 10  # outliers are set aside if they widen the spread by this factor
 SIDE_BY_SIDE = 8  # perceptrons that learn in one vector
 
 Singles = NDArray[np.float32]
@@ -51,8 +52,8 @@ def classify(
 
 @subroutine
 def _moments(values: Any) -> tuple[float, float]:
-    """Outliers are set aside round by round, or one wild cell would flatten all the others."""
-    mean, spread, reach, n_before = 0.0, 0.0, np.inf, 0
+    """Outliers are set aside round by round, if they would flatten all the other values."""
+    mean, spread, reach, n_before, of_all = 0.0, 0.0, np.inf, 0, (0.0, 0.0)
     for _ in range(ROUNDS):
         n, total, squares, farthest = 0, 0.0, 0.0, 0.0
         for value in values:
@@ -68,15 +69,15 @@ def _moments(values: Any) -> tuple[float, float]:
         if not squares / n > 1e-24 * centre**2:  # the outliers were all that varied
             break
         mean, spread, n_before = centre, np.sqrt(squares / n), n
-        reach = CLIP * spread
+        reach, of_all = CLIP * spread, (mean, spread) if n == len(values) else of_all
         if farthest <= reach:
             break
-    return mean, spread
+    return (mean, spread) if WILD * spread < of_all[1] else of_all
 
 
 @compiled(types.UniTuple(types.float64, 2), _DOUBLES)
 def mean_and_spread(values: Any) -> tuple[float, float]:
-    """Of the values within the clipping. The spread is 0 if they are constant."""
+    """The spread is 0 if the values are constant."""
     return _moments(values)
 
 

@@ -46,20 +46,19 @@ def make_rows(x: Tiles, codes: Integers, weights: Integers, n_classes: int) -> R
     return Rows(x, members, np.array([to_bits(weights >> d & 1 > 0) for d in digits]), digits)
 
 
-def count_hits(
-    trees: Trees, forests: Integers, rows: Rows, most_firing: int, vocabulary: Vocabulary
-) -> Integers:
+def count_hits(trees: Trees, forests: Integers, rows: Rows, vocabulary: Vocabulary) -> Integers:
     """`forests` has indices of `trees`, as [individual][OR-ed member][class]. For each individual:
 
     [MISSES][i]: the weight of the rows that tree i gets wrong.
     [FAULTS][i]: above 0 if tree i is not finite on some row, whatever its weight.
-    [HITS][k]: the weight of rows whose own tree fires along with k others, below `most_firing`.
+    [HITS][k]: the weight of rows whose own tree fires along with k others.
     """
     out = np.zeros((len(forests), 3, forests.shape[2]), np.int64)
     programs, starts = assemble(trees, rows.x.shape[1], vocabulary.arities)
     n_words = -(-min(len(rows.x), BLOCK) * WIDTH // 64)
     fires = np.zeros((len(trees), n_words), np.uint64)
-    faults, spare = np.zeros(len(trees), np.int64), np.empty((most_firing + 4, n_words), np.uint64)
+    faults = np.zeros(len(trees), np.int64)
+    spare = np.empty((forests.shape[2] + 4, n_words), np.uint64)
     stack, values = empty_tiles(1, trees.shape[1]), empty_tiles(min(len(rows.x), BLOCK), 1)
     for start in range(0, len(rows.x), BLOCK):
         x = rows.x[start : start + BLOCK]

@@ -72,10 +72,7 @@ class Multitree(Classic):
             settings.generations or default_generations(n_classes, len(columns))
         )
         self.alphabet = Alphabet(vocabulary.chosen, columns, vocabulary.arities)
-        # Early rows earn partial credit, or trees fall silent and their classes are lost for good.
-        self.exam_at = functools.cache(
-            lambda step: Exam(problem, step, self.selects or step < STEPS, vocabulary)
-        )
+        self.exam_at = functools.cache(lambda step: Exam(problem, step, vocabulary))
         self._readable = functools.cache(lambda expression: readable(expression, self.finisher))
 
     def begin(self) -> Arrays:

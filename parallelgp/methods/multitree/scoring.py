@@ -25,7 +25,8 @@ class Marks(NamedTuple):
     """By individual, as shares of the rows' weight."""
 
     earned: NDArray[np.float64]
-    """f"""
+    """f: a row earns 1 / (trees firing) if its own is among them. If it had to fire alone, no
+    change to one tree could improve on always answering with the commonest class."""
     unfitness: NDArray[np.float64]
     """By tree. That of a tree that is not finite on all training rows is over 1."""
     faults: Integers
@@ -35,9 +36,7 @@ class Marks(NamedTuple):
 class Exam:
     """The rows that are active at a step. Making one is collective."""
 
-    def __init__(
-        self, problem: Problem, step: int, shares_credit: bool, vocabulary: Vocabulary
-    ) -> None:
+    def __init__(self, problem: Problem, step: int, vocabulary: Vocabulary) -> None:
         labels, weights = (
             problem.labels[:, i].reshape(-1)[: len(problem.rows)] for i in (LABEL, WEIGHT)
         )
@@ -46,7 +45,6 @@ class Exam:
         n_classes = len(problem.class_weights)
         self._layout, self._vocabulary = problem.layout, vocabulary
         self._rows = make_rows(problem.x, codes, whole, n_classes)
-        self._most_firing = n_classes if shares_credit else 1
         self._total = max(1, int(self._layout.shard_group.add(whole.sum(keepdims=True))[0]))
 
     def measure(self, forests: Forests, partner: Forests | None = None) -> Integers:
@@ -57,7 +55,7 @@ class Exam:
         if partner is not None:
             members = np.stack(np.broadcast_arrays(which[:-1], which[-1]), axis=1).copy()
         trees = everyone.reshape(-1, everyone.shape[2]).take(firsts, axis=0)
-        return count_hits(trees, members, self._rows, self._most_firing, self._vocabulary)
+        return count_hits(trees, members, self._rows, self._vocabulary)
 
     def marks(self, measures: Integers) -> Marks:
         is_faulty = measures[:, FAULTS] > 0

@@ -45,8 +45,14 @@ def test_perceptrons_match_a_naive_average(n_classes):
 def test_features_are_standardised_and_clipped():
     values = np.append(np.random.default_rng(0).normal(50, 2, 200), 99)
     found = perceptrons.standardised(to_tiles(np.array([values, 0 * values + 7])), 201)
-    expected = np.minimum((values - values[:-1].mean()) / values[:-1].std(), 5)
+    expected = np.minimum((values - values.mean()) / values.std(), 5)
     assert np.allclose(found.T, [np.ones(201), expected, np.zeros(201)], atol=1e-4)
+
+
+def test_wild_values_do_not_count_towards_the_spread():
+    tame = np.random.default_rng(0).normal(50, 2, 200)
+    found = perceptrons.mean_and_spread(np.append(tame, [-999999, 9.97e36]))
+    assert found == pytest.approx((tame.mean(), tame.std()))
 
 
 @pytest.mark.parametrize("shape", ["product", "rings"])

@@ -27,7 +27,7 @@ def test_counts_equal_naive_ones(n_rows, members):
     codes, weights = random.integers(4, size=n_rows), random.integers(999, size=n_rows)
     trees = random_forests(ALPHABET, (30, 1, 15), None, 1)[:, 0]
     forests = random.integers(30, size=(20, members, 4))
-    found = count_hits(trees, forests, make_rows(x, codes, weights, 4), 4, BUILT_IN)
+    found = count_hits(trees, forests, make_rows(x, codes, weights, 4), BUILT_IN)
 
     values = take_rows(tree_values(trees, x), np.arange(n_rows)).T[forests]
     fires, own = (values >= 0).any(axis=1), codes == np.arange(4)[:, None]
