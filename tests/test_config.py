@@ -1,6 +1,11 @@
+import subprocess
+import sys
+
 import pytest
 
+from parallelgp import GPClassifier
 from parallelgp.config import (
+    METHODS,
     SETTINGS,
     Settings,
     as_typed,
@@ -9,8 +14,9 @@ from parallelgp.config import (
     read_config,
     settings_for,
 )
+from parallelgp.config.common import CommonSettings
+from parallelgp.config.methods import OWN_SETTINGS
 from parallelgp.errors import InputError
-from scripts.write_reference import PAGE, reference
 
 
 @pytest.mark.parametrize(
@@ -27,11 +33,6 @@ from scripts.write_reference import PAGE, reference
 def test_text_and_values_mean_the_same(name, text, value):
     for given in text, value, as_typed(value):
         assert parse_settings({name: given}) == {name: value}
-
-
-def test_the_defaults_are_valid():
-    defaults = Settings().deciding()
-    assert Settings(**parse_settings(defaults)) == Settings()
 
 
 @pytest.mark.parametrize("name", SETTINGS)
@@ -56,8 +57,26 @@ def test_mistakes_in_a_file_are_named(text, complaint, tmp_path):
         read_config(tmp_path / "run.toml")
 
 
-def test_the_reference_is_current():
-    assert PAGE.read_text(encoding="utf-8") == reference(), "run scripts/write_reference.py"
+@pytest.mark.parametrize("method", METHODS)
+def test_each_method_has_valid_defaults(method):
+    settings = settings_for({"method": method})
+    assert Settings(**parse_settings(settings.deciding())) == settings
+
+
+def test_a_method_s_own_setting_has_a_name_of_its_own_and_is_a_parameter_of_the_estimators():
+    names = [name for name, _ in OWN_SETTINGS]
+    assert len(set(names) - set(CommonSettings.__annotations__)) == len(names)
+    assert set(names) - set(GPClassifier().get_params()) == set(), "add it to GPEstimator.__init__"
+
+
+def test_finding_the_methods_and_exports_loads_nothing_slow():
+    code = (
+        "import sys, parallelgp.config, parallelgp.model.export\n"
+        "assert 'numpy' not in sys.modules\n"
+        "import parallelgp.data.formats\n"
+        "assert not {'polars', 'h5py', 'pandas', 'scipy', 'pyarrow'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
 
 
 def test_a_method_has_its_own_defaults_and_settings():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from scripts.write_reference import current
 from tests.commands import command, python, summary_of
 
 ROOT = Path(__file__).parents[1]
@@ -81,6 +82,11 @@ def test_links_lead_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
+
+
+def test_the_tables_that_follow_from_the_code_are_current():
+    stale = [page.name for page in PAGES if current(page) != page.read_text(encoding="utf-8")]
+    assert stale == [], "run python scripts/write_reference.py"
 
 
 def test_the_readme_links_to_every_page():

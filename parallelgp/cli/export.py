@@ -6,13 +6,14 @@ from pathlib import Path
 
 from parallelgp.cli.destination import add_model_and_out, check_destination, deliver
 from parallelgp.errors import InputError
-from parallelgp.model.export import EXPORTS, find_export
+from parallelgp.model.export import DEFAULT_EXPORT, EXPORTS, find_export, suffix_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_and_out(parser)
     parser.add_argument(
-        "--format", help=f"{', '.join(EXPORTS)} (default: by the suffix of --out, or else text)"
+        "--format",
+        help=f"{', '.join(EXPORTS)} (default: by the suffix of --out, or else {DEFAULT_EXPORT})",
     )
 
 
@@ -32,5 +33,5 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _format_of(out: Path | None) -> str:
-    suffix = out and out.suffix.lower()
-    return next((name for name, export in EXPORTS.items() if export.suffix == suffix), "text")
+    fitting = (name for name in EXPORTS if out and suffix_of(name) == out.suffix.lower())
+    return next(fitting, DEFAULT_EXPORT)

@@ -3,36 +3,23 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
+from parallelgp.data.formats import FORMATS
 from parallelgp.data.recased import recased
 from parallelgp.data.table import Source, row_blocks
 from parallelgp.errors import InputError
 
 Block = TypeVar("Block")
 
-# Modules with `open_file(file, part, expected)`, by the file's first bytes.
-BINARY_FORMATS = {
-    "stored.hdf5": rb"(|.{512}|.{1024}|.{2048}|.{4096})\x89HDF\r\n\x1a\n",  # after any user block
-    "stored.parquet": rb"PAR[1E][\x00-\x08\x0e-\x1f]",  # a CSV header may start with PAR1 too
-    "parsed.workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-}
-# Modules with `parse(path, lines, expected)`, by the first lines that are not comments.
-TEXT_FORMATS = {
-    "parsed.arff": r"(?i)(.*\n)*@(relation|attribute)\s",
-    "parsed.libsvm": r"([\d.+-]+( qid:\d+)?\n)*(([\w.+-]+|\d+(,\d+)+)[ \t]+)?(qid:\d+[ \t]+)?"
-    r"(\d+:[\w.+?-]++[ \t]*)+(#.*)?\n",
-    "delimited.source": "",
-}
 _SIGNATURE_BYTES = 8192
 _TIFF_STARTS = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 
 
 def open_source(path: Path, expected: Sequence[str] = ()) -> Source:
     """`expected` are a model's columns, for a file that does not name them just so."""
-    return recased(_open(path, expected), expected)
+    return recased(_open(Path(path), expected), expected)
 
 
 def _open(path: Path, expected: Sequence[str]) -> Source:
@@ -42,17 +29,23 @@ def _open(path: Path, expected: Sequence[str]) -> Source:
         raise InputError(
             f"{file} is a scene, not a table: train on it with --labels, or map it with predict"
         )
-    for module, signature in BINARY_FORMATS.items():
-        if re.match(signature, start, re.DOTALL):
-            part = "/".join(Path(path).relative_to(file).parts)
-            return import_module(f"{__package__}.{module}").open_file(file, part, expected)
+    for module in FORMATS.values():
+        if hasattr(module, "SIGNATURE") and re.match(module.SIGNATURE, start, re.DOTALL):
+            return module.open_file(file, "/".join(path.relative_to(file).parts), expected)
+    return _open_text(path, expected)
+
+
+def _open_text(path: Path, expected: Sequence[str]) -> Source:
     # Imported here so that a process that parses no file does not load Polars.
     from parallelgp.data.delimited.lines import opening, read_lines
+    from parallelgp.data.delimited.source import read_delimited
 
-    lines = read_lines(Path(path))
+    lines = read_lines(path)
     text = opening(lines)
-    module = next(name for name, signature in TEXT_FORMATS.items() if re.match(signature, text))
-    return import_module(f"{__package__}.{module}").parse(Path(path), lines, expected)
+    for module in FORMATS.values():
+        if hasattr(module, "OPENING") and re.match(module.OPENING, text):
+            return module.parse(path, lines, expected)
+    return read_delimited(path, lines, expected)
 
 
 def is_tiff(path: Path) -> bool:

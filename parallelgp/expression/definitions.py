@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from reprlib import repr as brief
 
 from parallelgp.errors import InputError, suggestion
-from parallelgp.expression.formula import BASE_FUNCTIONS, LONGEST_FORMULA, PARAMETERS
+from parallelgp.expression.formula import LONGEST_FORMULA
 from parallelgp.expression.intervals import is_total
-from parallelgp.expression.primitives import PRIMITIVES, Primitive
+from parallelgp.expression.primitives import BASE_FUNCTIONS, PARAMETERS, PRIMITIVES, Primitive
 
 MAX_OWN = 32  # in one search or model
 MAX_NESTING = 40

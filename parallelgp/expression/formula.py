@@ -10,12 +10,8 @@ from collections.abc import Callable, Mapping
 from reprlib import repr as brief
 from typing import Any
 
-PARAMETERS = ("a", "b", "c", "d")
-# With their arities. if_le(a, b, c, d) is c where a <= b, and d elsewhere, also if a or b is NaN.
-BASE_FUNCTIONS = {
-    **dict.fromkeys(("abs", "sqrt", "exp", "log", "tanh", "sin", "cos"), 1),
-    **{"minimum": 2, "maximum": 2, "if_le": 4},
-}
+from parallelgp.expression.primitives import BASE_FUNCTIONS, PARAMETERS
+
 LONGEST_FORMULA = 500  # characters
 _OPERATORS = {
     ast.Add: operator.add,

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from parallelgp.expression.formula import PARAMETERS, interpret
+from parallelgp.expression.formula import interpret
+from parallelgp.expression.primitives import BASE_FUNCTIONS, PARAMETERS
 
 ORDINARY = 1e6  # the size of an argument
 
@@ -75,6 +76,7 @@ def _wave(name: str) -> Callable[..., Interval]:
 
 
 _FUNCTIONS: dict[str, Callable[..., Interval]] = {
+    **dict.fromkeys(BASE_FUNCTIONS, lambda *_: _spanning([np.nan], None)),  # unless known below
     **{name: _monotonic(name) for name in ("sqrt", "exp", "log", "tanh", "minimum", "maximum")},
     **{name: _wave(name) for name in ("sin", "cos")},
     "abs": Interval.__abs__,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from parallelgp.expression.formula import PARAMETERS
+PARAMETERS = ("a", "b", "c", "d")
 
 
 @dataclass(frozen=True)
@@ -11,7 +11,7 @@ class Primitive:
     name: str
     arity: int
     formula: str
-    """In a, b, c, d, decimal numbers, + - * / and the base functions of `formula.py`."""
+    """In a, b, c, d, decimal numbers, + - * / and the BASE_FUNCTIONS."""
     infix: str | None = field(default=None, compare=False)
     """The sign that is printed between the arguments, in place of a call."""
     total: bool = field(default=True, compare=False)
@@ -33,6 +33,7 @@ class Primitive:
         return f"<primitive {self.spelling}>"
 
 
+# Trees and checkpoints hold positions in this table, so a new entry goes last.
 PRIMITIVES = {
     primitive.name: primitive
     for primitive in (
@@ -57,4 +58,12 @@ PRIMITIVES = {
         Primitive("log", 1, "log(a)", total=False),
         Primitive("iflte", 4, "if_le(a, b, c, d)", scaling="together"),
     )
+}
+
+# What formulas may call, with the arities. An entry above whose formula is a call of its own name
+# adds that function of the maths libraries. if_le(a, b, c, d) is c where a <= b, and d elsewhere,
+# also if a or b is NaN.
+BASE_FUNCTIONS = {
+    **{name: 1 for name, primitive in PRIMITIVES.items() if primitive.formula == f"{name}(a)"},
+    **{"sqrt": 1, "minimum": 2, "maximum": 2, "if_le": 4},
 }

@@ -10,9 +10,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from parallelgp.expression.formula import BASE_FUNCTIONS, PARAMETERS
 from parallelgp.expression.nodes import Call, Constant, Expression, Input, Leaf, walk
-from parallelgp.expression.primitives import Primitive
+from parallelgp.expression.primitives import BASE_FUNCTIONS, PARAMETERS, Primitive
 
 LINE_WIDTH = 100
 

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from parallelgp.expression.formula import BASE_FUNCTIONS, LONGEST_FORMULA
+from parallelgp.expression.formula import LONGEST_FORMULA
+from parallelgp.expression.primitives import BASE_FUNCTIONS
 
 HIGHEST_POWER = 16
 
@@ -74,8 +75,8 @@ def formula_of(value: Any) -> str:
 def _translation(name: str) -> Callable[..., Any]:
     if name not in _TRANSLATIONS:
         raise Untraceable(
-            f"a formula has no {name}; build it from + - * / **, comparisons and np.where, abs,"
-            " sqrt, exp, log, tanh, sin, cos, minimum and maximum"
+            f"a formula has no {name}; build it from + - * / **, comparisons, np.where and"
+            f" {', '.join(_CALLS)}"
         )
     return _TRANSLATIONS[name]
 
@@ -127,9 +128,14 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None) -> Any:
     return a if a_max is None else np.minimum(a, a_max)
 
 
-# By the name of NumPy's function.
+_CALLS = {
+    name: _as(f"{name}({', '.join(['{}'] * arity)})")
+    for name, arity in BASE_FUNCTIONS.items()
+    if hasattr(np, name)
+}
+# By the name of NumPy's function, which for np.abs is "absolute".
 _TRANSLATIONS: dict[str, Callable[..., Any]] = {
-    **{name: _as(f"{name}({', '.join(['{}'] * n)})") for name, n in BASE_FUNCTIONS.items()},
+    **{getattr(np, name).__name__: call for name, call in _CALLS.items()},
     "add": _as("{} + {}"),
     "subtract": _as("{} - {}"),
     "multiply": _as("{} * {}"),
@@ -161,7 +167,7 @@ _TRANSLATIONS: dict[str, Callable[..., Any]] = {
     "greater": lambda a, b: _less(b, a),
     "equal": lambda a, b: _both(a <= b, b <= a),
     "not_equal": lambda a, b: _not(a == b),
-    **dict.fromkeys(("absolute", "fabs"), _as("abs({})")),
+    "fabs": _CALLS["abs"],
     **dict.fromkeys(("invert", "logical_not"), _not),
     **dict.fromkeys(("bitwise_and", "logical_and"), _both),
     **dict.fromkeys(("bitwise_or", "logical_or"), lambda p, q: _not(_both(_not(p), _not(q)))),

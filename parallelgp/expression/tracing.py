@@ -10,8 +10,7 @@ import numpy as np
 from parallelgp.errors import InputError
 from parallelgp.expression.definitions import check_signature, define
 from parallelgp.expression.evaluate import numpy_function
-from parallelgp.expression.formula import PARAMETERS
-from parallelgp.expression.primitives import Primitive
+from parallelgp.expression.primitives import PARAMETERS, Primitive
 from parallelgp.expression.symbols import Symbol, Untraceable, formula_of
 
 PROBES = (1.0, -1.0, 0.0, 0.37, -2.6, 1e-4, 45.0, -45.0, 1e30, -1e30, np.nan)

@@ -1,11 +1,15 @@
 """The functions that primitives' formulas may use, on `Lanes`, to about float32 precision."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 
+from llvmlite import ir
+from numba.core import cgutils
 from numpy.polynomial import Chebyshev, Polynomial
 
-from parallelgp.kernel.lanes import Lanes
+from parallelgp.expression.primitives import BASE_FUNCTIONS
+from parallelgp.kernel.lanes import FLOAT, INT, Lanes
 
 _ROUNDER = 1.5 * 2**23 + 127  # adding it rounds to an integer, and adds float32's exponent bias
 _LEAST_NORMAL = 2.0**-126
@@ -80,9 +84,22 @@ def cos(x: Lanes) -> Lanes:
     return _wave(_angle(x), 0)
 
 
+def _from_c_library(name: str, x: Lanes) -> Lanes:
+    """A lane at a time, for a base function that has no vector form here."""
+    code, result = x.code, x.value
+    function = cgutils.get_or_insert_function(
+        code.module, ir.FunctionType(FLOAT, [FLOAT]), f"{name}f"
+    )
+    for lane in map(INT, range(x.value.type.count)):
+        value = code.call(function, [code.extract_element(x.value, lane)])
+        result = code.insert_element(result, value, lane)
+    return Lanes(code, result)
+
+
 # `minimum` and `maximum` are one instruction each, which drops a NaN in `a`. In the table they
 # stand alone, and a search checks their arguments itself.
 QUICK_FUNCTIONS: dict[str, Callable[..., Lanes]] = {
+    **{name: functools.partial(_from_c_library, name) for name in BASE_FUNCTIONS},
     "abs": abs,
     "sqrt": lambda x: x.call("sqrt"),
     "exp": exp,

@@ -8,7 +8,6 @@ import pytest
 
 from parallelgp.cli import export, predict
 from parallelgp.errors import InputError
-from parallelgp.model.export import EXPORTS
 from parallelgp.model.model import Model, Score
 from parallelgp.model.storage import model_bytes
 from tests.model.examples import CLINIC, CLINIC_LABELS, CLINIC_ROWS, X, one_term_model
@@ -112,7 +111,7 @@ def test_export(folder, capsys):
     run(export, "run")
     assert capsys.readouterr().out == f"{CLINIC}\n"
     run(export, "run", "--format", "python", "--out", "clinic.py")
-    assert (folder / "clinic.py").read_text() == EXPORTS["python"](CLINIC) + "\n"
+    assert (folder / "clinic.py").read_text() == CLINIC.export("python") + "\n"
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,8 @@ import numpy as np
 
 from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.kernel.trees import CONSTANT, KINDS, LEAF, empty_trees
-from tests.model import test_agreement
+from tests.model.test_agreement import NAIVE_PRIMITIVES
 
-NAIVE_PRIMITIVES = test_agreement.NAIVE_PRIMITIVES | {
-    "sin": np.sin,
-    "cos": np.cos,
-    "log": np.log,
-    "iflte": lambda a, b, u, v: np.where(a <= b, u, v),
-}
 ROUNDING = 4e-6  # of one operation in the kernel, relative to its operands and result
 
 

@@ -1,9 +1,10 @@
-"""Each published method, from a file to its printed rules, an export and a report."""
+"""Each method, from a file to its printed rules, an export and a report."""
 
 import numpy as np
 import pytest
 
 from parallelgp import load_model
+from parallelgp.config import METHODS
 from tests.commands import command, mixed_columns, summary_of, train, write_csv
 from tests.rule_reader import labels_from_rules
 
@@ -14,8 +15,7 @@ from tests.rule_reader import labels_from_rules
         ("gpce", "--abstain"),
         ("gpce", "--partition-depth", 2, "--topology", "grid"),
         ("multitree", "--abstain", "--select-features"),
-        ("fuzzy",),
-        ("helpr",),
+        *((name,) for name in METHODS if name not in ("gpce", "multitree")),
     ],
     ids=lambda flags: " ".join(map(str, flags)),
 )

@@ -25,7 +25,7 @@ from parallelgp.data.table import Column, Table, Text
 from parallelgp.errors import InputError
 
 
-def parse(path: Path, lines: pl.Series, expected: Sequence[str]) -> "DelimitedSource":
+def read_delimited(path: Path, lines: pl.Series, expected: Sequence[str]) -> "DelimitedSource":
     records = read_records(path, lines)
     form = f"text separated by {SEPARATORS[records.file_separator]}"
     return DelimitedSource(path, find_grid(path, records, form, (), expected))

@@ -41,7 +41,7 @@ class _Attribute:
     categories: list[str] | None  # None for numbers, and empty for strings and dates
 
 
-def parse(path: Path, lines: pl.Series, expected: Sequence[str]) -> Source:
+def read_arff(path: Path, lines: pl.Series) -> Source:
     lines = lines.str.strip_chars()
     if lines.str.contains("%", literal=True).any():
         lines = lines.str.replace(_COMMENT, "$1").str.strip_chars()

@@ -42,7 +42,7 @@ class LibsvmSource(FrameSource):
         return replace(self, positions=zeros | self.positions)
 
 
-def parse(path: Path, lines: pl.Series, expected: Sequence[str]) -> Source:
+def read_libsvm(path: Path, lines: pl.Series, expected: Sequence[str]) -> Source:
     lines = lines.str.replace(r"#.*", "").str.replace(r"(^|\s)qid:\d+", "").str.strip_chars()
     numbers, lines = np.flatnonzero((lines != "").to_numpy()) + 1, lines.filter(lines != "")
     labels = lines.str.extract(f"({_LABEL})").str.strip_chars()

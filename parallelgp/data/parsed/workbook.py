@@ -19,7 +19,7 @@ from parallelgp.errors import InputError, suggestion
 _MINOR = 4  # a sheet this many times smaller than another is a cover or a code book
 
 
-def open_file(file: Path, part: str, expected: Sequence[str]) -> Source:
+def read_workbook(file: Path, part: str, expected: Sequence[str]) -> Source:
     content = file.read_bytes()
     if content.startswith(b"PK"):
         check_archive(file, content)

@@ -11,13 +11,9 @@ from numpy.typing import NDArray
 
 from parallelgp.data.names import list_briefly
 from parallelgp.data.stored.hdf5_layouts import Arrangement, Field, Folder, find_tables
-from parallelgp.data.stored.source import Cells, StoredSource, StoredTable
+from parallelgp.data.stored.source import Cells, StoredTable
 from parallelgp.data.table import Text
 from parallelgp.errors import InputError
-
-
-def open_file(file: Path, part: str, expected: Sequence[str]) -> StoredSource:
-    return StoredSource("HDF5", file, part)
 
 
 def open_table(file: Path, part: str) -> StoredTable:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +41,14 @@ class StoredSource:
 
     on_disk = True
 
-    def __init__(self, format_name: str, file: Path, part: str) -> None:
-        self._format, self._file, self._part = format_name, file, part
+    def __init__(
+        self,
+        format_name: str,
+        open_table: Callable[[Path, str], StoredTable],
+        file: Path,
+        part: str,
+    ) -> None:
+        self._open_table, self._file, self._part = open_table, file, part
         self._opened: tuple[StoredTable, tuple[int, int]] | None = None
         with self._table() as table:
             self.n_rows, self.is_ordered = table.n_rows, table.is_ordered
@@ -88,8 +93,7 @@ class StoredSource:
             status = self._file.stat()
             version = status.st_size, status.st_mtime_ns
             if self._opened is None:
-                module = import_module(f"{__package__}.{self._format.lower()}")
-                self._opened = module.open_table(self._file, self._part), version
+                self._opened = self._open_table(self._file, self._part), version
             if self._opened[1] != version:
                 raise InputError("it changed while it was in use; run the command again")
             yield self._opened[0]

@@ -1,5 +1,1 @@
-"""Muni's classifier: an individual has a tree for each class, so one run evolves them all."""
-
-from parallelgp.methods.multitree.method import Multitree as make
-
-__all__ = ["make"]
+"""Muni, Pal and Das's classifier: a tree for each class, all evolved as one individual."""

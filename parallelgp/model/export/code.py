@@ -3,9 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 
-from parallelgp.expression.formula import PARAMETERS
 from parallelgp.expression.nodes import Expression, Input
-from parallelgp.expression.primitives import Primitive
+from parallelgp.expression.primitives import PARAMETERS, Primitive
 from parallelgp.expression.printing import (
     Printed,
     applied,

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from parallelgp.expression.formula import BASE_FUNCTIONS, interpret
-from parallelgp.expression.primitives import Primitive
+from parallelgp.expression.formula import interpret
+from parallelgp.expression.primitives import BASE_FUNCTIONS, Primitive
 from parallelgp.expression.printing import Notation, Printed, atom, primitives_in
 from parallelgp.model.model import Model
 

@@ -1,15 +1,14 @@
-"""The formula as a person would write it. It is exactly what is computed."""
+"""Expressions, names and numbers as a person would write them, and exactly as computed."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from unicodedata import is_normalized
 
 import numpy as np
 
-from parallelgp.expression.formula import BASE_FUNCTIONS, PARAMETERS
 from parallelgp.expression.nodes import Call, Equals, Expression, Input, Leaf, Missing
-from parallelgp.expression.primitives import Primitive
+from parallelgp.expression.primitives import BASE_FUNCTIONS, Primitive
 from parallelgp.expression.printing import (
     Binding,
     Printed,
@@ -17,12 +16,9 @@ from parallelgp.expression.printing import (
     arithmetic_sign,
     atom,
     base_function,
-    primitives_in,
-    wrapped,
 )
-from parallelgp.model.export.expansion import FormulaNotation, operations_in
+from parallelgp.model.export.expansion import FormulaNotation
 from parallelgp.model.export.names import Names
-from parallelgp.model.forms import wording
 from parallelgp.model.model import Model
 
 BARE_COLUMN = re.compile(r"[^\W\d][\w.]*")
@@ -31,16 +27,6 @@ LONGEST_IN_PLACE = 60  # characters; a longer term gets a name even if it is use
 SQUARE = "a * a"
 CHAINS = {"minimum": "min", "maximum": "max"}
 TAKEN_NAMES = {"missing", "score", *BASE_FUNCTIONS, *CHAINS.values()}
-INDENT = "    "
-
-
-def text_formula(model: Model) -> str:
-    if model.form:
-        paragraphs = [*_rules(model), wording.explanation(model)]
-    else:
-        paragraphs = [*_equations(model), _rule(model)]
-    paragraphs += [_definitions(model), _fill_ins(model)]
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
 class TextNotation(FormulaNotation):
@@ -124,87 +110,3 @@ def _is_standard(primitive: Primitive) -> bool:
 
 def _comparison(source: Equals, sign: str) -> str:
     return f"[{quoted(source.column, BARE_COLUMN)} {sign} {quoted(source.category)}]"
-
-
-def _rules(model: Model) -> Iterator[list[str]]:
-    notation = TextNotation(primitives_in(model.terms))
-
-    def spelt(piece: wording.Piece) -> str:
-        if isinstance(piece, wording.Column):
-            return quoted(piece.name, BARE_COLUMN)
-        if isinstance(piece, wording.Value):
-            return quoted(piece.name, wording.BARE_WORD)
-        return piece if isinstance(piece, str) else "\n".join(notation.expression(piece).parts)
-
-    def lines(sentence: wording.Sentence, margin: str) -> Iterator[str]:
-        parts = [part for phrase in sentence for part in "".join(map(spelt, phrase)).split("\n")]
-        return wrapped(margin, parts, margin + INDENT)
-
-    for heading, rules in wording.paragraphs(model):
-        margin = "  " if heading else ""
-        opening = lines(heading, "") if heading else ()
-        yield [*opening, *(line for rule in rules for line in lines(rule, margin))]
-
-
-def _equations(model: Model) -> tuple[list[str], list[str]]:
-    """The lines that define the named terms, and those of the scores."""
-    prefix = "t"
-    while any(re.fullmatch(rf"{prefix}\d+", column) for column in model.columns):
-        prefix += "_"
-    notation, numbers = TextNotation(primitives_in(model.terms)), term_numbers(model)
-    named: list[tuple[str, Printed]] = []
-    references = []
-    for index, term in enumerate(model.terms):
-        printed = notation.expression(term)
-        if index in numbers:
-            name = f"{prefix}{numbers[index]}"
-            named.append((name, printed))
-            printed = atom(name)
-        references.append(printed)
-    scores = [
-        (
-            f"score({quoted(str(label))})",
-            notation.weighted_sum(score.bias, [(w, references[i]) for i, w in score.summands]),
-        )
-        for label, score in zip(model.classes, model.scores, strict=True)
-    ]
-    return _lines(named), _lines(scores)
-
-
-def _lines(equations: list[tuple[str, Printed]]) -> list[str]:
-    return [
-        line for name, value in equations for line in wrapped(f"{name} = ", value.parts, INDENT)
-    ]
-
-
-def _rule(model: Model) -> list[str]:
-    lines = [
-        f"Predict {quoted(model.target)} as the class with the largest score, the first on a tie.",
-        "The probabilities are the softmax of the scores.",
-    ]
-    if not all(primitive.total for primitive in primitives_in(model.terms)):
-        lines.append("A score that is undefined, such as 0/0, counts as minus infinity.")
-    return lines
-
-
-def _definitions(model: Model) -> list[str]:
-    primitives = primitives_in(model.terms)
-    notation, lines = TextNotation(primitives), []
-    for primitive, name in notation.function_names.items():
-        parameters = [*map(atom, PARAMETERS[: primitive.arity])]
-        lines.append(f"{applied(name, parameters)} = {notation.formula(primitive, parameters)}")
-    if "log" in operations_in(primitives):
-        lines.append("log is the natural logarithm.")
-    return lines
-
-
-def _fill_ins(model: Model) -> list[str]:
-    parts = [
-        f"{quoted(column, BARE_COLUMN)} = {NOTATION.number(model.fill_ins[column])},"
-        for column in model.used_columns
-        if column in model.fill_ins
-    ]
-    if not parts:
-        return []
-    parts[-1] = parts[-1].removesuffix(",")
-    return list(wrapped("Where a number is missing, use: ", parts, INDENT))

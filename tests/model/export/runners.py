@@ -10,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
-import onnx
+import onnx.reference
 import onnxruntime
 
 from tests.formula_reader import predict_from_text
@@ -19,6 +19,8 @@ from tests.rule_reader import labels_from_rules
 from tests.tools import program
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
+# Of ONNX's operators that a primitive may call, those that onnxruntime lacks for float64.
+FLOAT32_ONLY = {"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "Sinh", "Tan"}
 
 
 def rows_of(columns):
@@ -89,7 +91,7 @@ def database(engine, columns, types):
         yield connection
 
 
-def run_sql(engine, model, columns, types=None):
+def query_results(engine, model, columns, types=None):
     types = types or ["TEXT" if name in model.text_columns else "DOUBLE" for name in columns]
     with database(engine, columns, types) as connection:
         rows = connection.execute(model.export("sql")).fetchall()
@@ -99,31 +101,34 @@ def run_sql(engine, model, columns, types=None):
 
 
 def run_sqlite(model, columns):
-    return run_sql("sqlite", model, columns)
+    return query_results("sqlite", model, columns)
 
 
 def run_duckdb(model, columns):
-    return run_sql("duckdb", model, columns)
+    return query_results("duckdb", model, columns)
 
 
 def run_onnx(model, columns):
     contents, options = model.export("onnx"), onnxruntime.SessionOptions()
     onnx.checker.check_model(contents, full_check=True)
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(contents, options)
+    graph = onnx.load_from_string(contents).graph
+    if any(node.op_type in FLOAT32_ONLY for node in graph.node):
+        session = onnx.reference.ReferenceEvaluator(contents)
+    else:
+        session = onnxruntime.InferenceSession(contents, options)
     feeds = {
         each.name: np.array([cell or "" for cell in columns[each.name]], dtype=object)
-        if each.type == "tensor(string)"
+        if each.type.tensor_type.elem_type == onnx.TensorProto.STRING
         else np.array(columns[each.name], dtype=np.float64)
-        for each in session.get_inputs()
+        for each in graph.input
     }
     labels, probabilities = session.run(None, feeds)
     return [None if label == "" else label for label in labels.tolist()], probabilities
 
 
 RUNNERS = {
-    run.__name__.removeprefix("run_"): run
-    for run in (run_text, run_python, run_sympy, run_c, run_sqlite, run_duckdb, run_onnx)
+    name.removeprefix("run_"): run for name, run in globals().items() if name.startswith("run_")
 }
 
 

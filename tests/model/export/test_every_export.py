@@ -8,11 +8,13 @@ import pytest
 
 from parallelgp import load_model
 from parallelgp.errors import InputError
+from parallelgp.model.export import EXPORTS, suffix_of
 from tests.commands import mixed_columns, train, write_csv
 from tests.model.examples import X, one_term_model
 from tests.model.export.cases import CASES, random_case
 from tests.model.export.runners import RUNNERS, assert_agrees
 
+FORMAT_OF = {"sqlite": "sql", "duckdb": "sql"}
 every_runner = pytest.mark.parametrize("run", RUNNERS.values(), ids=RUNNERS)
 
 
@@ -22,6 +24,13 @@ def trained(tmp_path_factory):
     data = write_csv(folder / "data.csv", mixed_columns(600))
     train(data, "--out", folder / "run", "--generations", 20, "--seed", 1)
     return load_model(folder / "run")
+
+
+def test_every_export_that_predicts_has_a_runner_and_no_two_share_a_suffix():
+    run = {FORMAT_OF.get(name, name) for name in RUNNERS}
+    assert set(EXPORTS) - run == {"latex", "sexp"}, "add a run_NAME to runners.py"
+    suffixes = list(filter(None, map(suffix_of, EXPORTS)))
+    assert len(set(suffixes)) == len(suffixes)
 
 
 @every_runner
@@ -63,9 +72,10 @@ def test_a_string_that_would_be_cut_short_is_refused(label, format):
 def test_only_the_onnx_export_imports_onnx():
     code = (
         "import sys; sys.modules.update(onnx=None, sympy=None, duckdb=None)\n"
-        "from parallelgp.model.export import EXPORTS\n"
+        "from parallelgp.model.export import EXPORTS, suffix_of\n"
         "from parallelgp.model.model import Model, Score\n"
         "model = Model(('a',), 'y', ('x',), frozenset(), (), (Score(1.0),))\n"
+        "assert '.onnx' in map(suffix_of, EXPORTS)\n"
         "assert all(model.export(name) for name in EXPORTS if name != 'onnx')"
     )
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)

@@ -7,7 +7,6 @@ import polars as pl
 import pytest
 
 from parallelgp.expression.nodes import Equals, Leaf, Missing
-from parallelgp.model.export import EXPORTS
 from parallelgp.model.model import Model, Score
 from tests.model.examples import CLINIC, CLINIC_LABELS, CLINIC_ROWS, X, exported, one_term_model
 
@@ -17,7 +16,7 @@ CONTAINERS = [dict, pd.DataFrame, pl.DataFrame]
 
 
 def test_it_runs_with_numpy_alone(tmp_path):
-    (tmp_path / "clinic.py").write_text(EXPORTS["python"](CLINIC), encoding="utf-8")
+    (tmp_path / "clinic.py").write_text(CLINIC.export("python"), encoding="utf-8")
     code = (
         "import sys; sys.modules.update(parallelgp=None, pandas=None, polars=None);"
         f"import clinic; print(clinic.predict({CLINIC_ROWS}).tolist())"

@@ -9,10 +9,11 @@ import pytest
 
 from parallelgp.errors import InputError
 from parallelgp.expression.nodes import Equals, Leaf, Missing, Number, call
-from parallelgp.model.export import sql, sql_spelling
+from parallelgp.model.export import sql_spelling
+from parallelgp.model.export.formats import sql
 from tests.model.examples import CLINIC, CLINIC_ROWS, X, Y, one_term_model
 from tests.model.export.cases import deep, grid, large, one_score_each
-from tests.model.export.runners import assert_agrees, database, run_sql, run_sqlite
+from tests.model.export.runners import assert_agrees, database, query_results, run_sqlite
 
 both_engines = pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
 RATIO = one_score_each([call("div", X, Y), call("mul", X, X), Leaf(Missing("x"))])
@@ -32,13 +33,13 @@ RATIO = one_score_each([call("div", X, Y), call("mul", X, X), Leaf(Missing("x"))
     ],
 )
 def test_numbers_may_be_stored_as_any_type(kind, cells, engine):
-    assert_agrees(partial(run_sql, engine, types=[kind] * 2), RATIO, grid(x=cells, y=cells))
+    assert_agrees(partial(query_results, engine, types=[kind] * 2), RATIO, grid(x=cells, y=cells))
 
 
 @both_engines
 def test_categories_may_be_stored_as_integers(engine):
     model = one_score_each([Leaf(Equals("c", text)) for text in ("1", "other", "01")], "c", "c")
-    assert_agrees(partial(run_sql, engine, types=["INTEGER"]), model, {"c": [1, 2, None]})
+    assert_agrees(partial(query_results, engine, types=["INTEGER"]), model, {"c": [1, 2, None]})
 
 
 def test_duckdb_may_read_yes_and_no_as_booleans(tmp_path):
@@ -88,7 +89,7 @@ def test_a_column_that_only_case_sets_apart_from_an_earlier_one_is_refused():
         model.export("sql")
     accented = one_score_each([Leaf(Number(name, 0.0)) for name in "éÉ"], "éÉ")
     for engine in ("sqlite", "duckdb"):
-        assert_agrees(partial(run_sql, engine), accented, {"é": [1.0, 0.0], "É": [0.0, 1.0]})
+        assert_agrees(partial(query_results, engine), accented, {"é": [1.0, 0.0], "É": [0.0, 1.0]})
 
 
 def test_sqlite_reads_every_constant_exactly():

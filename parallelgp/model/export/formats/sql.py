@@ -1,4 +1,4 @@
-"""The model as one query that SQLite and DuckDB both run.
+"""One query, for SQLite 3.35 with its maths functions, or DuckDB.
 
 SQL has no variables, so a value that is shared or deeply nested becomes a column of a stage,
 and each stage selects from the one before.
@@ -25,6 +25,8 @@ from parallelgp.model.export.text import TextNotation
 from parallelgp.model.forms.halves import by_halves
 from parallelgp.model.model import Model
 
+SUFFIX = ".sql"
+
 MAX_COLUMNS = 2000  # SQLite's limit
 MAX_STAGES = 450  # DuckDB 1.1 cannot plan 500
 DEEPEST = 10  # levels in one column; the parser of SQLite before 3.46 has a short stack
@@ -41,7 +43,7 @@ HEADER = f"""\
 -- {BARRIER} drops no row. It stops SQLite from pasting each stage into the next."""
 
 
-def sql_query(model: Model) -> str:
+def export(model: Model) -> str:
     require_plain_strings(model, "SQL")
     _require_distinct_columns(model)
     steps = Steps(model)

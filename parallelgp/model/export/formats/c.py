@@ -1,4 +1,4 @@
-"""The model as one C99 file that needs only the standard library."""
+"""One C99 file that needs only the standard library."""
 
 import re
 from collections.abc import Iterable
@@ -12,8 +12,10 @@ from parallelgp.model.export.expansion import operations_of
 from parallelgp.model.export.names import input_hint, require_plain_strings
 from parallelgp.model.model import Model
 
-# Of those that C lacks. fmin and fmax will not do, as they drop a NaN.
-BASE_FUNCTIONS = {
+SUFFIX = ".c"
+
+# The base functions that C lacks. fmin and fmax will not do, as they drop a NaN.
+LACKING = {
     "minimum": (("a", "b"), "a < b || isnan(a) ? a : b"),
     "maximum": (("a", "b"), "a > b || isnan(a) ? a : b"),
     "if_le": (("a", "b", "c", "d"), "a <= b ? c : d"),
@@ -90,7 +92,7 @@ int model_predict(const double *numbers, const char *const *texts, double *proba
 }""")
 
 
-def c_source(model: Model) -> str:
+def export(model: Model) -> str:
     require_plain_strings(model, "C")
     texts = [name for name in model.used_columns if name in model.text_columns]
     numbers = [name for name in model.used_columns if name not in model.text_columns]
@@ -99,7 +101,7 @@ def c_source(model: Model) -> str:
     operations = operations_of(model)
     functions = [
         notation.definition(name, *definition)
-        for name, definition in BASE_FUNCTIONS.items()
+        for name, definition in LACKING.items()
         if name in operations
     ]
     return SOURCE.substitute(

@@ -1,4 +1,4 @@
-"""The model as a Python module of SymPy expressions, which it also predicts from."""
+"""A Python module of SymPy expressions, which it also predicts from. It needs NumPy too."""
 
 from collections.abc import Iterable, Iterator
 from string import Template
@@ -8,8 +8,8 @@ from parallelgp.expression.nodes import Input, Number
 from parallelgp.expression.printing import Printed, applied, atom, wrapped
 from parallelgp.model.export.code import INDENT
 from parallelgp.model.export.expansion import operations_of
+from parallelgp.model.export.formats.python import PythonNotation, module_text
 from parallelgp.model.export.names import Names, input_hint
-from parallelgp.model.export.python import PythonNotation, module_text
 from parallelgp.model.export.text import NOTATION
 from parallelgp.model.model import Model
 
@@ -102,7 +102,7 @@ def compute(expression, values, known):
 '''
 
 
-def sympy_module(model: Model) -> str:
+def export(model: Model) -> str:
     notation = SympyNotation(model)
     helpers = [*notation.definitions()]
     operations = operations_of(model)

@@ -1,4 +1,4 @@
-"""A model's expressions as S-expressions. How they give a class is left to the other formats."""
+"""The expressions alone, as S-expressions."""
 
 import re
 
@@ -8,10 +8,12 @@ from parallelgp.model.export.text import NOTATION, quoted
 from parallelgp.model.forms.firing import Firing
 from parallelgp.model.model import Model
 
+SUFFIX = ".sexp"
+
 SYMBOL = re.compile(r"[^\W\d]\w*")
 
 
-def s_expressions(model: Model) -> str:
+def export(model: Model) -> str:
     labels = [quoted(str(label), SYMBOL) for label in model.classes]
     if isinstance(model.form, Firing):
         heads = [

@@ -1,4 +1,4 @@
-"""The model as a LaTeX document, whose body can be pasted into any paper that loads amsmath."""
+"""A LaTeX document that needs amsmath and geometry."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +13,8 @@ from parallelgp.model.export.text import NOTATION, term_numbers
 from parallelgp.model.forms import wording
 from parallelgp.model.model import Model
 
+SUFFIX = ".tex"
+
 # Widths are estimates, in digits.
 LINE_WIDTH, WIDEST_OPERAND, WIDEST_REPEAT = 74, 52, 22
 DEEPEST = 8  # groups within groups; deeper fractions cannot be read
@@ -20,6 +22,7 @@ EQUATIONS_PER_DISPLAY = 40  # TeX holds a whole display in memory
 OWN_LETTERS = "pstu"  # no column is set as one of these with a subscript
 TALL = re.compile(r"\\frac|\\begin|\\sqrt|\^")
 FUNCTIONS = {"minimum": r"\min", "maximum": r"\max", "log": r"\ln"}
+FUNCTIONS |= {name: f"\\{name}" for name in ("exp", "sin", "cos", "tanh")}
 SIGNS = {" >= ": r" $\ge$ ", " <= ": r" $\le$ ", " > ": " $>$ ", " < ": " $<$ "}
 
 DOCUMENT = Template(r"""\documentclass{article}
@@ -40,7 +43,7 @@ the first on a tie. The probability of class $$k$$ is $$p_k = \exp(s_k) / \sum_j
 Equation = tuple[str, Printed]
 
 
-def latex_document(model: Model) -> str:
+def export(model: Model) -> str:
     notation = LatexNotation()
     lines = [*_rules(model, notation)] if model.form else _scores(model, notation)
     if notation.definitions:
@@ -135,7 +138,7 @@ class LatexNotation(FormulaNotation):
             cases = rf"{c} & \text{{if }} {a} \le {b} \\ {d} & \text{{otherwise}}"
             return atom(rf"\left\{{\begin{{array}}{{@{{}}ll@{{}}}} {cases} \end{{array}}\right\}}")
         arguments = _enclosed("(", ", ".join(map(str, operands)), ")")
-        return atom(FUNCTIONS.get(name, f"\\{name}") + arguments)
+        return atom(FUNCTIONS.get(name, rf"\operatorname{{{name}}}") + arguments)
 
     def operand(self, value: Printed, binding: Binding) -> str:
         if value.binding >= binding:
@@ -192,7 +195,7 @@ def _enclosed(opening: str, text: str, closing: str) -> str:
 def _width(source: str) -> int:
     """An upper estimate, as it puts a fraction's halves side by side."""
     source = re.sub(
-        r"\\(textit|normalfont|ttfamily|text|ensuremath|mathopen|mathclose|frac|left|right)\b",
+        r"\\(operatorname|textit|normalfont|ttfamily|text|ensuremath|mathopen|mathclose|frac|left|right)\b",
         "",
         source,
     )

@@ -1,4 +1,4 @@
-"""The model as a Python module that needs only NumPy, and gives the same scores bit for bit."""
+"""A Python module that needs only NumPy."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +16,8 @@ from parallelgp.model.export.code import INDENT, CodeNotation
 from parallelgp.model.export.expansion import SIGNS, operations_of
 from parallelgp.model.export.names import input_hint
 from parallelgp.model.model import Model
+
+SUFFIX = ".py"
 
 NUMERAL = re.compile(r"-?\d[\d.]*(e[+-]\d+)?")
 
@@ -59,7 +61,7 @@ $formula
 $helpers''')
 
 
-def python_module(model: Model) -> str:
+def export(model: Model) -> str:
     notation = PythonNotation(model)
     notation.assign_inputs()
     notation.lines.append("")
