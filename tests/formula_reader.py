@@ -23,14 +23,13 @@ SCHOOL_FUNCTIONS = {
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),
     "if_le": lambda a, b, c, d: np.where(a <= b, c, d),
-    "abs": np.abs,
-    "sqrt": np.sqrt,
-    "exp": np.exp,
-    "log": np.log,
     "ln": np.log,
-    "tanh": np.tanh,
-    "sin": np.sin,
-    "cos": np.cos,
+    **{name: getattr(np, name) for name in ("abs", "sqrt", "exp", "log")},
+    **{
+        name: getattr(np, name)
+        for stem in ("sin", "cos", "tan")
+        for name in (stem, f"a{stem}", f"{stem}h", f"a{stem}h")
+    },
 }
 
 

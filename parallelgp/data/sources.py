@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import TypeVar
 
 from parallelgp.data.formats import FORMATS
@@ -37,15 +38,26 @@ def _open(path: Path, expected: Sequence[str]) -> Source:
 
 def _open_text(path: Path, expected: Sequence[str]) -> Source:
     # Imported here so that a process that parses no file does not load Polars.
-    from parallelgp.data.delimited.lines import opening, read_lines
-    from parallelgp.data.delimited.source import read_delimited
+    from parallelgp.data.delimited.grid import delimited_grid
+    from parallelgp.data.delimited.lines import opening, read_content, split_lines
+    from parallelgp.data.delimited.records import read_records
+    from parallelgp.data.delimited.regular import head_of, regular_grid
+    from parallelgp.data.delimited.source import DelimitedSource
 
-    lines = read_lines(path)
-    text = opening(lines)
-    for module in FORMATS.values():
-        if hasattr(module, "OPENING") and re.match(module.OPENING, text):
-            return module.parse(path, lines, expected)
-    return read_delimited(path, lines, expected)
+    content = read_content(path)
+    head = split_lines(path, head_of(content))
+    if not _text_format(opening(head)) and (grid := regular_grid(path, content, head, expected)):
+        return DelimitedSource(path, grid)
+    lines = split_lines(path, content)
+    del content  # it is as large as the table
+    if module := _text_format(opening(lines)):
+        return module.parse(path, lines, expected)
+    return DelimitedSource(path, delimited_grid(path, read_records(path, lines), expected))
+
+
+def _text_format(opening: str) -> ModuleType | None:
+    texts = (module for module in FORMATS.values() if hasattr(module, "OPENING"))
+    return next((module for module in texts if re.match(module.OPENING, opening)), None)
 
 
 def is_tiff(path: Path) -> bool:

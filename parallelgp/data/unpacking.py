@@ -31,21 +31,20 @@ def check_unpacked(path: Path, unpacked: int, packed: int) -> None:
         )
 
 
-def unpack(stream: IO[bytes], check: Callable[[int], None]) -> io.BytesIO:
+def unpack(stream: IO[bytes], check: Callable[[int], None]) -> bytes:
     """`check` is given the size so far, since the size that a file states may be false."""
     unpacked = io.BytesIO()
     while chunk := stream.read(_CHUNK_BYTES):
         unpacked.write(chunk)
         check(unpacked.tell())
-    unpacked.seek(0)
-    return unpacked
+    return unpacked.getvalue()
 
 
-def uncompressed(file: io.BufferedReader, path: Path) -> IO[bytes]:
-    name = next((n for n, (start, _) in _COMPRESSIONS.items() if re.match(start, file.peek())), "")
+def uncompressed(content: bytes, path: Path) -> bytes:
+    name = next((n for n, (start, _) in _COMPRESSIONS.items() if re.match(start, content)), "")
     if not name:
-        return file
-    packed = io.BytesIO(file.read())  # a pipe cannot tell its position
+        return content
+    packed = io.BytesIO(content)
     try:
         stream = _COMPRESSIONS[name][1](packed)
         return unpack(stream, lambda size: check_unpacked(path, size, packed.tell()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from parallelgp.expression.formula import interpret
-from parallelgp.expression.primitives import BASE_FUNCTIONS, PARAMETERS
+from parallelgp.expression.primitives import BASE_FUNCTIONS, PARAMETERS, PRIMITIVES
 
 ORDINARY = 1e6  # the size of an argument
 
@@ -75,8 +76,19 @@ def _wave(name: str) -> Callable[..., Interval]:
     return lambda x: _spanning([-1, 1, 0 * x.low], (name, x))
 
 
+def _by_the_table(name: str) -> Callable[..., Interval]:
+    """If it is total, it is finite on ordinary arguments, but may be of any size."""
+
+    def bounds(x: Interval) -> Interval:
+        is_finite = PRIMITIVES[name].total and abs(x).high <= ORDINARY
+        largest = sys.float_info.max if is_finite else np.nan
+        return _spanning([-largest, largest], (name, x))
+
+    return bounds
+
+
 _FUNCTIONS: dict[str, Callable[..., Interval]] = {
-    **dict.fromkeys(BASE_FUNCTIONS, lambda *_: _spanning([np.nan], None)),  # unless known below
+    **{name: _by_the_table(name) for name in BASE_FUNCTIONS},  # unless more is known below
     **{name: _monotonic(name) for name in ("sqrt", "exp", "log", "tanh", "minimum", "maximum")},
     **{name: _wave(name) for name in ("sin", "cos")},
     "abs": Interval.__abs__,

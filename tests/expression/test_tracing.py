@@ -65,7 +65,7 @@ def test_the_formula_computes_the_function(function):
         ("f", lambda a, b: max(a, b), "'f'.*np.maximum"),
         ("f", lambda a: a if a > 0 else 0, "'f'.*np.where"),
         ("f", lambda a: math.sqrt(a), "'f'.*use NumPy's"),
-        ("f", np.arctan, "'f'.*no arctan"),
+        ("f", np.arctan2, "'f'.*no arctan2"),
         ("f", lambda a: a - np.mean(a), "'f'.*no mean"),
         ("f", lambda a: a[0], "'f' raised TypeError"),
         ("f", lambda a: None, "'f'.*NoneType"),

@@ -29,10 +29,11 @@ class Grid:
     body: bytes  # the rows, with no quoting, under a header of column positions
     separator: str
 
-    def plain_numbers(self) -> NDArray[np.float64]:
-        """Columns x rows, with NaN for every cell that is not a plain numeral."""
+    def plain_numbers(self) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Columns x rows, with NaN for all but plain numerals; and the cells that may be more."""
         schema = dict.fromkeys(map(str, range(self.width)), pl.Float64)
-        return self._parse(schema=schema, ignore_errors=True).to_numpy(writable=True).T
+        values = self._parse(schema=schema, ignore_errors=True).to_numpy(writable=True).T
+        return values, np.isnan(values)
 
     def cells(self, positions: Sequence[int], only: NDArray[np.bool_] | None = None) -> pl.Series:
         """These columns end to end, without padding. One series is far quicker than many."""
@@ -52,6 +53,11 @@ class Grid:
             truncate_ragged_lines=True,  # only empty cells are ever cut
             **options,
         )
+
+
+def delimited_grid(path: Path, records: Records, expected: Sequence[str]) -> Grid:
+    form = f"text separated by {SEPARATORS[records.file_separator]}"
+    return find_grid(path, records, form, (), expected)
 
 
 def find_grid(

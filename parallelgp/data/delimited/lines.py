@@ -12,33 +12,34 @@ from parallelgp.errors import InputError
 CELL_END = "\x1f"
 RECORD_END = "\x1e"
 
-_DOS_END_OF_FILE = "\x1a"
+DOS_END_OF_FILE = "\x1a"
 _CHUNK_CHARACTERS = 1 << 22
 
 
-def read_lines(path: Path) -> pl.Series:
-    not_text = f"{path} is not UTF-8 text; save it as CSV with the UTF-8 encoding"
-    chunks: list[pl.Series] = []
+def read_content(path: Path) -> bytes:
     try:
-        with (
-            path.open("rb") as file,
-            io.TextIOWrapper(uncompressed(file, path), "utf-8-sig") as text,
-        ):
-            while lines := text.readlines(_CHUNK_CHARACTERS):
-                chunk = pl.Series(lines).str.strip_chars_end("\n" + _DOS_END_OF_FILE)
-                binary = chunk.str.contains(f"[\\x00{CELL_END}{RECORD_END}]")
-                if binary.any():
-                    line = sum(map(len, chunks)) + binary.arg_true()[0] + 1
-                    raise InputError(f"{not_text} (line {line} has a control character)")
-                chunks.append(chunk)
-    except UnicodeDecodeError:
-        raise InputError(not_text) from None
+        return uncompressed(path.read_bytes(), path)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist") from None
     except IsADirectoryError:
         raise InputError(f"{path} is a folder, not a data file") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def split_lines(path: Path, content: bytes) -> pl.Series:
+    not_text = f"{path} is not UTF-8 text; save it as CSV with the UTF-8 encoding"
+    text, chunks = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig"), list[pl.Series]()
+    try:
+        while lines := text.readlines(_CHUNK_CHARACTERS):
+            chunk = pl.Series(lines).str.strip_chars_end("\n" + DOS_END_OF_FILE)
+            binary = chunk.str.contains(f"[\\x00{CELL_END}{RECORD_END}]")
+            if binary.any():
+                line = sum(map(len, chunks)) + binary.arg_true()[0] + 1
+                raise InputError(f"{not_text} (line {line} has a control character)")
+            chunks.append(chunk)
+    except UnicodeDecodeError:
+        raise InputError(not_text) from None
     return pl.concat(chunks) if chunks else pl.Series(dtype=pl.String)
 
 

@@ -19,8 +19,7 @@ class Numerals:
 
 
 def read_numerals(grid: Grid, commas_allowed: bool) -> Numerals:
-    values = grid.plain_numbers()
-    unclear = np.isnan(values)
+    values, unclear = grid.plain_numbers()
     numerals = Numerals(values, np.zeros(values.shape, dtype=bool), {})
     if columns := np.flatnonzero(unclear.any(axis=1)).tolist():
         cells = grid.cells(columns, only=unclear[columns])
@@ -38,7 +37,10 @@ def _cast(
     """The cells' values, and which of them are words."""
     numbers = cells.cast(pl.Float64, strict=False)
     failed = numbers.is_null()
-    missing = cells.filter(failed).str.to_lowercase().is_in(MISSING_NUMBER)
+    others = cells.filter(failed)
+    distinct = others.unique()
+    markers = distinct.filter(distinct.str.to_lowercase().is_in(MISSING_NUMBER))
+    missing = others.is_in(markers.to_list())
     words = np.zeros(len(cells), dtype=bool)
     words[failed.to_numpy()] = ~missing.to_numpy()
     return numbers.to_numpy(writable=True).reshape(shape), words.reshape(shape)

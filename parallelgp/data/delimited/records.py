@@ -48,8 +48,8 @@ def read_records(path: Path, lines: pl.Series) -> Records:
     numbers = np.arange(1, len(lines) + 1)
     if lines.str.contains('"', literal=True).any():
         code = f"\\x{ord(separator):02x}"
-        plain_cell = f'(?:[^"{code}]*| *"[^"{code}]*" *)'
-        if lines.str.contains(f"^{plain_cell}(?:{code}{plain_cell})*$").all():
+        cell = plain_cell(code)
+        if lines.str.contains(f"^{cell}(?:{code}{cell})*$").all():
             lines = lines.str.replace_all('"', "", literal=True)  # they protect nothing
         else:
             try:
@@ -59,6 +59,11 @@ def read_records(path: Path, lines: pl.Series) -> Records:
                 lines, numbers = _unquote(unpadded, separator, path)
             separator = CELL_END
     return make_records(path, lines, numbers, separator, file_separator)
+
+
+def plain_cell(barred: str) -> str:
+    """The pattern of a cell without the `barred` characters, whose quotes can simply be dropped."""
+    return f'(?:[^"{barred}]*| *"[^"{barred}]*" *)'
 
 
 def _without_comments(lines: pl.Series) -> pl.Series:

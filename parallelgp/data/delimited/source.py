@@ -8,10 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from parallelgp.data.delimited.grid import Grid, find_grid
+from parallelgp.data.delimited.grid import Grid
 from parallelgp.data.delimited.numerals import read_numerals
-from parallelgp.data.delimited.records import read_records
-from parallelgp.data.delimited.separator import SEPARATORS
 from parallelgp.data.names import list_briefly, locate
 from parallelgp.data.spelling import (
     MISSING_NUMBER,
@@ -23,12 +21,6 @@ from parallelgp.data.spelling import (
 )
 from parallelgp.data.table import Column, Table, Text
 from parallelgp.errors import InputError
-
-
-def read_delimited(path: Path, lines: pl.Series, expected: Sequence[str]) -> "DelimitedSource":
-    records = read_records(path, lines)
-    form = f"text separated by {SEPARATORS[records.file_separator]}"
-    return DelimitedSource(path, find_grid(path, records, form, (), expected))
 
 
 class DelimitedSource:
@@ -46,8 +38,8 @@ class DelimitedSource:
         self.names = tuple(self._grid.positions)
         self.n_rows = len(self._grid.lines)
         self._notes = [*self._grid.notes, *self._numerals.notes]
-        self._n_words = self._numerals.words.sum(axis=1)
-        self._n_numbers = np.count_nonzero(~np.isnan(self._numerals.values), axis=1)
+        self._n_words = _count(self._numerals.words)
+        self._n_numbers = self.n_rows - _count(np.isnan(self._numerals.values))
         self._texts: dict[int, Text] = {}  # as written, with words such as NA
         self._missing: dict[int, set[str]] = {}  # the words that were last read as missing
         wordy = np.flatnonzero((self._n_words > 0) | (self._n_numbers == 0)).tolist()
@@ -161,10 +153,16 @@ class DelimitedSource:
         indices = cells.cast(pl.Enum(distinct)).to_physical().to_numpy().reshape(-1, self.n_rows)
         written = distinct.to_list()
         for position, column in zip(positions, indices, strict=True):
-            used, rows = np.unique(column, return_inverse=True)
+            used = np.unique(column)
+            rows = used.searchsorted(column)  # several times quicker than return_inverse
             values = [written[index] for index in used.tolist()]
             self._texts[position] = Text.from_values(_categories(values), rows)
             self._missing[position] = missing_words(values) - {""}
+
+
+def _count(marks: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """In each row. With an axis, NumPy counts several times more slowly."""
+    return np.fromiter(map(np.count_nonzero, marks), np.int64, len(marks))
 
 
 def _categories(values: Sequence[str]) -> list[str | None]:

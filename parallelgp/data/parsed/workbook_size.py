@@ -31,7 +31,7 @@ def check_archive(path: Path, content: bytes) -> None:
             for member in archive.infolist():
                 member.file_size = sys.maxsize  # read to its true end, as the reader will
                 with archive.open(member) as stream:
-                    xml = unpack(stream, check).getvalue()
+                    xml = unpack(stream, check)
                 total += len(xml)
                 if member.filename.lower().endswith("sharedstrings.xml"):
                     strings = re.split(rb"<(?:\w+:)?si\b", xml)[1:]

@@ -15,6 +15,8 @@ from parallelgp.data.stored.source import Cells, StoredTable
 from parallelgp.data.table import Text
 from parallelgp.errors import InputError
 
+_TURNED_CELLS = 1 << 14
+
 
 def open_table(file: Path, part: str) -> StoredTable:
     with _explained():
@@ -36,6 +38,8 @@ def open_table(file: Path, part: str) -> StoredTable:
             if id(field.dataset) not in blocks:
                 with _explained():
                     block = field.dataset[:, rows].T if field.transposed else field.dataset[rows]
+                if block.ndim == 2 and 4 * len(positions) > block.shape[1]:
+                    block = _by_column(block)
                 blocks[id(field.dataset)] = block
             columns.append(_cells(field, blocks[id(field.dataset)]))
         return columns
@@ -109,6 +113,16 @@ def _check_filters(dataset: h5py.Dataset) -> None:
                 f"{dataset.name!r} is compressed with {name.decode(errors='replace') or code}, "
                 "which h5py lacks; save it with gzip or lzf"
             )
+
+
+def _by_column(block: NDArray[Any]) -> NDArray[Any]:
+    """In column order. Turned a cache-load at a time, it is read once and not once a column."""
+    if block.flags.f_contiguous:
+        return block
+    turned, step = np.empty_like(block, order="F"), max(64, _TURNED_CELLS // block.shape[1])
+    for start in range(0, len(block), step):
+        turned[start : start + step] = block[start : start + step]
+    return turned
 
 
 def _cells(field: Field, block: NDArray[Any]) -> Cells:

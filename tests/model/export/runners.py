@@ -108,6 +108,7 @@ def run_duckdb(model, columns):
     return query_results("duckdb", model, columns)
 
 
+@np.errstate(all="ignore")  # the reference evaluator computes with NumPy
 def run_onnx(model, columns):
     contents, options = model.export("onnx"), onnxruntime.SessionOptions()
     onnx.checker.check_model(contents, full_check=True)
