@@ -28,13 +28,13 @@ _SOUND_CELL = "^" + plain_cell(rf"\x00\r{CELL_END}{RECORD_END}{DOS_END_OF_FILE}"
 class RegularGrid(Grid):
     """Its `body` is the whole file."""
 
-    numerals: pl.DataFrame  # every column, with nulls for those in `texts`
+    values: NDArray[np.float64]  # columns x rows, with NaN for those in `texts`
     texts: pl.DataFrame  # the columns that hold more than plain numerals and missing cells
 
     def plain_numbers(self) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-        unclear = np.zeros((self.width, len(self.lines)), bool)
+        unclear = np.zeros(self.values.shape, bool)
         unclear[list(map(int, self.texts.columns))] = True
-        return self.numerals.to_numpy(writable=True).T, unclear
+        return self.values, unclear
 
     def _parse(self, **options: Any) -> pl.DataFrame:
         if set(options["columns"]) <= set(self.texts.columns):
@@ -68,9 +68,11 @@ def regular_grid(
     if not _is_sound(frame):
         return None
     texts, lines = _unquoted(frame.drop(markers)), np.arange(len(frame)) + top.lines[0]
-    numerals = frame.with_columns(pl.lit(None, pl.Float64).alias(name) for name in texts.columns)
+    values = np.empty((top.width, len(frame)))
+    for row, column in zip(values, frame, strict=True):  # the frame's own to_numpy is far slower
+        row[:] = column.to_numpy() if column.name in markers else np.nan
     grid = RegularGrid(
-        top.positions, top.width, lines, top.notes, content, separator, numerals, texts
+        top.positions, top.width, lines, top.notes, content, separator, values, texts
     )
     first, positions = replace(grid, texts=texts.head(len(top.lines))), [*map(int, texts.columns)]
     # The first rows differ if they end in comments.

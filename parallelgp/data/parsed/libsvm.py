@@ -100,4 +100,4 @@ def _spelt_alike(labels: pl.Series) -> NDArray[np.object_]:
         if label.lower() not in MISSING_TEXT:
             number = as_number(label)
             spelling[label] = first.setdefault(label if number is None else number, label)
-    return np.array([spelling.get(label) for label in labels.to_list()], dtype=object)
+    return labels.replace_strict(spelling, default=None, return_dtype=pl.String).to_numpy()

@@ -13,6 +13,7 @@ from parallelgp.data.unpacking import DAMAGE, check_unpacked, unpack
 from parallelgp.errors import InputError
 
 _FILLED_CELL = r"<(?:\w+:)?c\s[^<>]*[^/<>]>(?:\s*<(?:\w+:)?v>\d+)?"
+_SHARED = r"t=.s['\"].*>(\d{1,9})$"
 
 
 def check_archive(path: Path, content: bytes) -> None:
@@ -37,11 +38,11 @@ def check_archive(path: Path, content: bytes) -> None:
                     strings = re.split(rb"<(?:\w+:)?si\b", xml)[1:]
                     string_sizes = pl.Series(list(map(len, strings)), dtype=pl.Int64)
                 elif b"sheetData" in xml:
-                    cells = pl.Series([xml.decode(errors="replace")]).str.extract_all(_FILLED_CELL)[
-                        0
-                    ]
+                    sheet = pl.Series([xml.decode(errors="replace")])
+                    cells = sheet.str.extract_all(_FILLED_CELL)[0]
                     _check_extent(path, cells)
-                    string_uses.append(cells.str.extract(r"t=.s['\"].*>(\d{1,9})$").cast(pl.Int64))
+                    shared = cells.filter(cells.str.contains(_SHARED))  # extracting is slower
+                    string_uses.append(shared.str.extract(_SHARED).cast(pl.Int64))
     except (*DAMAGE, zipfile.BadZipFile, RuntimeError) as error:
         raise InputError(f"{path} is a damaged or locked zip archive: {error}") from None
     if string_uses:  # a string is stored once, and copied for each cell that shows it
