@@ -25,21 +25,25 @@ def settings_for(given: Mapping[str, Any], spell: Callable[[str], str] = flag) -
     return replace(defaults, **given)
 
 
-def parse_settings(given: Mapping[str, Any], spell: Callable[[str], str] = flag) -> dict[str, Any]:
+def parse_settings(
+    given: Mapping[str, Any],
+    spell: Callable[[str], str] = flag,
+    declared: Mapping[str, Any] = SETTINGS,
+) -> dict[str, Any]:
     """Checked values for the settings that were given; None means not given."""
     parsed = {}
     for name, value in given.items():
-        if name not in SETTINGS:
-            raise InputError(f"there is no setting {name!r}; {suggestion(name, SETTINGS)}")
+        if name not in declared:
+            raise InputError(f"there is no setting {name!r}; {suggestion(name, declared)}")
         try:
             if value is not None:
-                parsed[name] = SETTINGS[name].metadata["parse"](value)
+                parsed[name] = declared[name].metadata["parse"](value)
         except ValueError as error:
             raise InputError(f"{spell(name)} must be {error}, not {value!r}") from None
     return parsed
 
 
-def read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path, declared: Mapping[str, Any] = SETTINGS) -> dict[str, Any]:
     import tomllib  # few runs have a file, and every command would pay for it
 
     try:
@@ -47,4 +51,4 @@ def read_config(path: Path) -> dict[str, Any]:
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     given = {key.replace("-", "_"): value for key, value in table.items()}
-    return parse_settings(given, spell=lambda name: f"{name} in {path}")
+    return parse_settings(given, lambda name: f"{name} in {path}", declared)

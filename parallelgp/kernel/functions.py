@@ -84,7 +84,7 @@ def cos(x: Lanes) -> Lanes:
     return _wave(_angle(x), 0)
 
 
-def _from_c_library(name: str, x: Lanes) -> Lanes:
+def from_c_library(name: str, x: Lanes) -> Lanes:
     """A lane at a time, for a base function that has no vector form here."""
     code, result = x.code, x.value
     function = cgutils.get_or_insert_function(
@@ -99,7 +99,7 @@ def _from_c_library(name: str, x: Lanes) -> Lanes:
 # `minimum` and `maximum` are one instruction each, which drops a NaN in `a`. In the table they
 # stand alone, and a search checks their arguments itself.
 QUICK_FUNCTIONS: dict[str, Callable[..., Lanes]] = {
-    **{name: functools.partial(_from_c_library, name) for name in BASE_FUNCTIONS},
+    **{name: functools.partial(from_c_library, name) for name in BASE_FUNCTIONS},
     "abs": abs,
     "sqrt": lambda x: x.call("sqrt"),
     "exp": exp,

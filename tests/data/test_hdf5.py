@@ -153,3 +153,12 @@ def test_a_changed_or_truncated_file(saved):
     cut.replace(path)
     with pytest.raises(InputError, match="changed while it was in use"):
         read_all(source)
+
+
+def test_a_long_array_gives_the_same_columns_together_and_alone(tmp_path):
+    x = np.random.default_rng(0).normal(size=(4001, 9))
+    with h5py.File(tmp_path / "long.h5", "w") as file:
+        file["X"] = x
+    source = open_source(tmp_path / "long.h5")
+    np.testing.assert_array_equal([*source.read(source.names).columns.values()], x.T)
+    np.testing.assert_array_equal(source.read(["x9"]).columns["x9"], x[:, 8])

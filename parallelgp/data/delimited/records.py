@@ -1,6 +1,5 @@
 """A file's lines as records with no quoting left in them."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from parallelgp.data.delimited.lines import CELL_END
+from parallelgp.data.delimited.quoting import unquote
 from parallelgp.data.delimited.separator import find_separator
 from parallelgp.errors import InputError
 
@@ -45,25 +44,8 @@ def read_records(path: Path, lines: pl.Series) -> Records:
     separator = file_separator = find_separator(sample)
     if separator == " ":
         lines = lines.str.strip_chars().str.replace_all(r"[ \t]{2,}|\t", " ")
-    numbers = np.arange(1, len(lines) + 1)
-    if lines.str.contains('"', literal=True).any():
-        code = f"\\x{ord(separator):02x}"
-        cell = plain_cell(code)
-        if lines.str.contains(f"^{cell}(?:{code}{cell})*$").all():
-            lines = lines.str.replace_all('"', "", literal=True)  # they protect nothing
-        else:
-            try:
-                lines, numbers = _unquote(lines, separator, path)
-            except InputError:  # the csv module allows no padding after a closing quote
-                unpadded = lines.str.replace_all(f'" +({code}|$)', '"$1')
-                lines, numbers = _unquote(unpadded, separator, path)
-            separator = CELL_END
+    lines, numbers, separator = unquote(path, lines, separator)
     return make_records(path, lines, numbers, separator, file_separator)
-
-
-def plain_cell(barred: str) -> str:
-    """The pattern of a cell without the `barred` characters, whose quotes can simply be dropped."""
-    return f'(?:[^"{barred}]*| *"[^"{barred}]*" *)'
 
 
 def _without_comments(lines: pl.Series) -> pl.Series:
@@ -92,19 +74,3 @@ def make_records(
     n_cells = count_cells(lines)
     n_filled = n_cells if trimmed.equals(lines) else count_cells(trimmed)
     return Records(lines, separator, file_separator, numbers[used.to_numpy()], n_cells, n_filled)
-
-
-def _unquote(lines: pl.Series, separator: str, path: Path) -> tuple[pl.Series, NDArray[np.int64]]:
-    """Polars' own parser neither tells short rows from empty cells nor names a bad line."""
-    reader = csv.reader(lines + "\n", delimiter=separator, skipinitialspace=True, strict=True)
-    records, starts = [], [1]
-    try:
-        for cells in reader:
-            records.append(CELL_END.join(cells))
-            starts.append(reader.line_num + 1)
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {starts[-1]}: a quoted cell does not end properly ({error}); "
-            'close the quote, and write a quote inside a cell as ""'
-        ) from None
-    return pl.Series(records), np.array(starts[:-1])

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from parallelgp.data.delimited.grid import Grid, delimited_grid
 from parallelgp.data.delimited.lines import CELL_END, DOS_END_OF_FILE, RECORD_END
-from parallelgp.data.delimited.records import plain_cell, read_records
+from parallelgp.data.delimited.quoting import plain_cell
+from parallelgp.data.delimited.records import read_records
 from parallelgp.data.spelling import MISSING_NUMBER
 from parallelgp.errors import InputError
 

@@ -4,7 +4,7 @@ import pytest
 
 from parallelgp.expression.nodes import Call, Constant, Equals, Leaf, Missing, Number, call
 from parallelgp.expression.primitives import Primitive
-from parallelgp.model.export.formats.latex import LatexNotation
+from parallelgp.model.export.latex_notation import LatexNotation
 from parallelgp.model.export.latex_text import ACCENTS, SPELLINGS
 from tests.model.examples import AWKWARD, X, Y
 from tests.model.export.cases import CASES, one_score_each, random_case
