@@ -42,7 +42,7 @@ class LibsvmSource(FrameSource):
         return replace(self, positions=zeros | self.positions)
 
 
-def parse(path: Path, lines: pl.Series, expected: Sequence[str]) -> Source:
+def read_libsvm(path: Path, lines: pl.Series, expected: Sequence[str]) -> Source:
     lines = lines.str.replace(r"#.*", "").str.replace(r"(^|\s)qid:\d+", "").str.strip_chars()
     numbers, lines = np.flatnonzero((lines != "").to_numpy()) + 1, lines.filter(lines != "")
     labels = lines.str.extract(f"({_LABEL})").str.strip_chars()
@@ -100,4 +100,4 @@ def _spelt_alike(labels: pl.Series) -> NDArray[np.object_]:
         if label.lower() not in MISSING_TEXT:
             number = as_number(label)
             spelling[label] = first.setdefault(label if number is None else number, label)
-    return np.array([spelling.get(label) for label in labels.to_list()], dtype=object)
+    return labels.replace_strict(spelling, default=None, return_dtype=pl.String).to_numpy()
