@@ -4,6 +4,7 @@ A true code outside 0 .. classes - 1 stands for a label that training never saw,
 predicted one for an abstention.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,13 @@ def log_loss(scores: ArrayLike, true_codes: ArrayLike, weights: ArrayLike | None
         scores -= scores.max(axis=0)
         losses = np.log(np.exp(scores).sum(axis=0)) - scores[true, np.arange(len(true))]
         return float(share((weights * losses).sum(), weights.sum()))
+
+
+def wilson_interval(rate: float, cases: float, quantile: float) -> tuple[float, float]:
+    square = quantile**2
+    centre = (cases * rate + square / 2) / (cases + square)
+    reach = quantile * math.sqrt(cases * rate * (1 - rate) + square / 4) / (cases + square)
+    return max(centre - reach, 0.0), min(centre + reach, 1.0)
 
 
 def _seen(codes: NDArray[np.int64], n_classes: int) -> NDArray[np.bool_]:

@@ -16,6 +16,7 @@ from parallelgp.data.table import Column, Source, Table, Text
 from parallelgp.expression.nodes import Equals, Input, Missing, Number
 
 LARGEST = 1e30  # encoded values stay well inside float32's range
+SQUARABLE = 1e150  # spreads
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Schema:
     columns: tuple[str, ...]  # offered to the search: all but ids and free text
     text_columns: frozenset[str]
     notes: tuple[str, ...]
+    overflowing: frozenset[str] = frozenset()
+    """Columns with a training value so far out that its square may not be finite."""
 
     def read(self, source: Source, rows: slice) -> Table:
         inputs = (feature.input for feature in self.features)
@@ -107,7 +110,13 @@ def build_schema(
     n_categories = sum(isinstance(feature.input, Equals) for feature in features)
     check_limit("the table", n_categories, "categories in its text columns", MAX_CATEGORIES)
     text_columns = frozenset(columns).intersection(summary.categories)
-    return Schema(tuple(features), columns, text_columns, tuple(notes))
+    lows, highs = summary.numbers["low"], summary.numbers["high"]
+    overflowing = frozenset(
+        name
+        for name, low, high in zip(summary.numeric_names, lows, highs, strict=True)
+        if name in scales and not (high - low) / scales[name][1] < SQUARABLE
+    )
+    return Schema(tuple(features), columns, text_columns, tuple(notes), overflowing)
 
 
 def _categories(name: str, summary: Summary, notes: list[str]) -> list[str]:

@@ -23,6 +23,7 @@ Floats = NDArray[np.float64]
 DIGITS = (3, 4, 6, 17)
 FEWEST_ROWS, LEAST_SHARE = 3, 0.6  # of a heuristic rule
 SHARPNESSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 5.0)
+HOPELESS = 1e4  # a row whose class is this far behind would set the sharpness all by itself
 
 
 class Finisher:
@@ -68,10 +69,12 @@ class Finisher:
     def calibrated(self, model_at: Callable[[float], Model]) -> Member:
         """The model whose sharpness, a factor on all of its scores, gives the least log loss."""
         scores = model_at(1.0).class_scores(self.table).clip(-1e100, 1e100)
+        behind = scores.T.max(axis=0) - scores[np.arange(len(scores)), self.codes]
+        weights = self.weights * (behind < HOPELESS)
 
         @functools.cache
         def loss(at: int) -> float:
-            return log_loss(SHARPNESSES[at] * scores, self.codes, self.weights)
+            return log_loss(SHARPNESSES[at] * scores, self.codes, weights)
 
         # The loss is convex in the factor, so it falls and then rises.
         at = bisect_left(range(len(SHARPNESSES) - 1), True, key=lambda i: loss(i) <= loss(i + 1))

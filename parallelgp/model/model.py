@@ -186,7 +186,7 @@ class Model:
         return values.T
 
     def export(self, format: str = "text") -> Any:
-        """The model as text, python, c, sql, latex, sympy or sexp (a string), or onnx (bytes)."""
+        """In one of the formats of `parallelgp export`: a string, or bytes if it is binary."""
         return find_export(format)(self)
 
     def __str__(self) -> str:

@@ -1,10 +1,12 @@
 """Shares with their intervals, and the ROC and calibration curves."""
 
-from math import nan, sqrt
+from math import nan
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from parallelgp.metrics import wilson_interval
 
 Floats = NDArray[np.float64]
 Z_95 = 1.959963984540054
@@ -24,10 +26,7 @@ def share(hits: int, rows: int) -> Share:
     hits, rows = int(hits), int(rows)
     if not rows:
         return Share(nan, nan, nan, 0, 0)
-    centre, total = hits + Z_95**2 / 2, rows + Z_95**2
-    reach = Z_95 * sqrt(hits * (rows - hits) / rows + Z_95**2 / 4)
-    low, high = max(0, (centre - reach) / total), min(1, (centre + reach) / total)
-    return Share(hits / rows, low, high, hits, rows)
+    return Share(hits / rows, *wilson_interval(hits / rows, rows, Z_95), hits, rows)
 
 
 class Roc(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from parallelgp.metrics import wilson_interval
 from parallelgp.validation.plan import CONFIDENCE
 from parallelgp.validation.scores import Tally, design_effect, sample_sizes, scores
 
@@ -69,7 +70,7 @@ class Intervals:
         cases = self._rows[metric] / found.design_effect
         if variance and 0 < rate < 1:
             cases = min(cases, rate * (1 - rate) * span**2 / variance)
-        low, high = (least + span * end for end in _wilson(rate, cases, self._t))
+        low, high = (least + span * end for end in wilson_interval(rate, cases, self._t))
         return Interval(estimate, min(low, estimate), max(high, estimate))
 
     def of_difference(self, metric: str, ours: Jackknife, theirs: Jackknife) -> Interval:
@@ -79,7 +80,7 @@ class Intervals:
         reach, span = self._t * self._variance(ours.without - theirs.without) ** 0.5, math.inf
         if metric != "log_loss":  # models that agree on every row may yet differ on rare ones
             span, cases = 1 - _least(metric), self._rows[metric] / ours.design_effect
-            reach = max(reach, span * _wilson(0, cases, self._t)[1])
+            reach = max(reach, span * wilson_interval(0, cases, self._t)[1])
         return Interval(estimate, max(estimate - reach, -span), min(estimate + reach, span))
 
     def _variance(self, without: NDArray[np.float64]) -> float:
@@ -89,10 +90,3 @@ class Intervals:
 
 def _least(metric: str) -> float:
     return -1.0 if metric == "kappa" else 0.0
-
-
-def _wilson(rate: float, cases: float, quantile: float) -> tuple[float, float]:
-    square = quantile**2
-    centre = (cases * rate + square / 2) / (cases + square)
-    reach = quantile * math.sqrt(cases * rate * (1 - rate) + square / 4) / (cases + square)
-    return max(centre - reach, 0.0), min(centre + reach, 1.0)

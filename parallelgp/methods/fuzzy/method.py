@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from parallelgp.data.schema import LARGEST
 from parallelgp.engine.method import Arrays, Stream
 from parallelgp.errors import SharedInputError
 from parallelgp.methods.contest import Contest, champion
@@ -35,21 +34,21 @@ class Fuzzy(Contest):
         return self.settings.max_size or 2**62
 
     def prepare(self) -> Arrays:
-        problem, settings, x = self.problem, self.settings, self.problem.x
+        problem, settings = self.problem, self.settings
         if self.limit < (least := 2 * len(problem.class_weights)):
             raise SharedInputError(
                 f"fuzzy needs a rule and a clause for each class: give --max-size {least} or more"
             )
-        # A value that had to be clipped may be so large that its square is not finite.
-        farthest = np.maximum(x.max(axis=0, initial=0), -x.min(axis=0, initial=0)).max(axis=1)
-        clipped = problem.layout.shard_group.add((farthest >= LARGEST).astype(np.int64))
-        if clipped.all():
+        schema = problem.schema
+        inputs = (feature.input for feature in schema.features)
+        usable = np.array([each.column not in schema.overflowing for each in inputs])
+        if not usable.any():
             raise SharedInputError("fuzzy cannot use any column: each has an extreme outlier")
         described = None
         if problem.layout.world.is_root:
             clustered = {"random": 0, "mixed": settings.rules // 2, "fkm": settings.rules}
             key = Stream(settings.seed, 0).key("prototypes")
-            described = describe_classes(problem, clipped == 0, clustered[settings.prototypes], key)
+            described = describe_classes(problem, usable, clustered[settings.prototypes], key)
         return problem.layout.world.broadcast(described)
 
     def enter(self, shared: Arrays) -> None:

@@ -25,7 +25,7 @@ from parallelgp.methods.multitree.forests import (
     used_features,
 )
 from parallelgp.methods.multitree.mating import hold_tournaments, pair_by_features
-from parallelgp.methods.multitree.schedule import STEPS, Schedule, default_generations
+from parallelgp.methods.multitree.schedule import PARTS, STEPS, Schedule, default_generations
 from parallelgp.methods.multitree.scoring import Exam
 from parallelgp.methods.multitree.selection import (
     candidate_features,
@@ -40,6 +40,7 @@ from parallelgp.model.forms.firing import Firing, firing_model
 from parallelgp.model.front import Member
 
 KEEP_WORSE = 0.5  # the chance that a harmful mutation stays
+ROWS_PER_NODE = 0.2  # what a node must earn, once the steps are over
 NOMINEES, LAST_NOMINEES = 32, 512  # from all islands together
 GENES = ("forests", "subset")
 
@@ -71,6 +72,7 @@ class Multitree(Classic):
         self.schedule = Schedule(
             settings.generations or default_generations(n_classes, len(columns))
         )
+        self.price = 0.0 if self.selects else ROWS_PER_NODE / problem.n_rows
         self.alphabet = Alphabet(vocabulary.chosen, columns, vocabulary.arities)
         self.exam_at = functools.cache(lambda step: Exam(problem, step, vocabulary))
         self._readable = functools.cache(lambda expression: readable(expression, self.finisher))
@@ -147,6 +149,8 @@ class Multitree(Classic):
             )
         # With many classes, no random forest earns anything: it must first learn to be silent.
         fitness = np.where(fitness > 0, fitness, -unfitness.mean(axis=1))
+        if self.elapsed >= STEPS / PARTS:  # sooner, trees would shrink before they are of use
+            fitness -= self.price * tree_lengths(forests).sum(axis=1)
         return genes | found | {"fitness": fitness - 2 * faults}
 
     def nominate(self, population: Arrays, stream: Stream) -> Arrays:
@@ -159,8 +163,7 @@ class Multitree(Classic):
         return self._crown(shared, entrants, stream.generation)
 
     def converged(self, shared: Arrays) -> bool:
-        is_perfect = shared["earned"] == 1 and shared["generation"] > 0 and not self.selects
-        return bool(is_perfect or shared["generation"] >= self.schedule.generations)
+        return bool(shared["generation"] >= self.schedule.generations)
 
     def make_best(self, shared: Arrays) -> Member:
         firing = functools.partial(Firing, (self._decision(shared).cell,), self.settings.abstain)
@@ -196,7 +199,8 @@ class Multitree(Classic):
         forests, exam = entrants["forests"], self.exam_at(STEPS)
         marks, sizes = exam.mark_together(forests), tree_lengths(forests).sum(axis=1)
         used = used_features(forests, self.n_features)
-        order = np.lexsort((sizes, count_bits(used) * self.selects, -marks.earned, marks.faults))
+        worth = marks.earned - self.price * sizes
+        order = np.lexsort((sizes, count_bits(used) * self.selects, -worth, marks.faults))
         winner = take(entrants, order[:1])
         best, earned = winner["forests"][0], marks.earned[order[0]]
 
@@ -205,7 +209,7 @@ class Multitree(Classic):
             allowed &= ~(used & ~winner["subset"]).any(axis=1)
         if self.settings.max_size is not None:
             allowed &= sizes + sizes[order[0]] + 2 * len(best) <= self.settings.max_size
-        paired = np.where(allowed, exam.mark_together(forests, best).earned, 0)
+        paired = np.where(allowed, exam.mark_together(forests, best).earned - self.price * sizes, 0)
         partners = np.lexsort((sizes, -paired))[: int(paired.max() > earned)]
 
         curves = shared["curves"]
@@ -216,11 +220,10 @@ class Multitree(Classic):
         shared |= {
             "partner": forests.take(partners, axis=0),
             "generation": np.array(generation),
-            "earned": np.array(earned),
             "curves": curves,
             "uses": shared["uses"] + leaves * (generation > 0),
         }
-        if not (self.schedule.is_milestone(generation) or self.converged(shared)):
+        if not self.schedule.is_milestone(generation):
             return shared  # finishing a model keeps all other ranks waiting
         return self.noted(shared, generation)
 

@@ -92,6 +92,9 @@ class Graph:
         if step.source is not None:
             return self._input(step.source)
         match step.operation:
+            case "number" if _passes_for_neutral(step.number):
+                rows = self.node("Shape", self.columns[0])
+                return self.node("Expand", self.constant(step.number), rows)
             case "number":
                 return self.constant(step.number)
             case "/" if step.operands[0].number == 1:  # onnxruntime would turn 1/a * b into b/a
@@ -127,6 +130,11 @@ class Graph:
         one, opposite = self.constant(1.0), self.node("Xor", test, self.constant(True))
         factors = self.node("Where", opposite, one, chosen), self.node("Where", test, one, other)
         return self.node("Mul", *factors)
+
+
+def _passes_for_neutral(number: Any) -> bool:
+    """onnxruntime drops a sum with a scalar that is 0 in float32, and a product with one of 1."""
+    return number not in (0, 1) and (abs(number) < 1e-37 or abs(number - 1) < 1e-6)
 
 
 def _finite(graph: Graph, scores: str) -> str:

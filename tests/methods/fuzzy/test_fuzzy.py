@@ -142,3 +142,13 @@ def test_max_size():
     assert fitted.size_ == fitted.findings_["rules"] + fitted.findings_["clauses"] <= 8
     with pytest.raises(InputError, match="max-size 6 or more"):
         GPClassifier("fuzzy", max_size=5).fit(*wine)
+
+
+@pytest.mark.parametrize("wild", [-999999, 9.97e36])
+def test_one_wild_cell_costs_neither_accuracy_nor_confidence(wild):
+    x = np.random.default_rng(0).normal(size=(300, 3))
+    y, spoilt = x[:, 0] > 0, x.copy()
+    spoilt[:2, 0] = wild
+    fitted = GPClassifier("fuzzy", population=50, generations=15).fit(spoilt, y)
+    assert fitted.score(x, y) > 0.95
+    assert fitted.predict_proba(x).max(axis=1).mean() > 0.8

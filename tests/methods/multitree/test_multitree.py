@@ -202,3 +202,11 @@ def test_the_few_real_columns_of_a_wide_table_are_found():
     fitted = fit(x[:60], y[:60], select_features=True)
     assert next(iter(fitted.findings_["ranking"])) == fitted.model_.columns[1234]
     assert fitted.score(x[60:], y[60:]) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_class_is_learnt(seed):
+    x = np.random.default_rng(0).normal(size=(1000, 10))
+    y = x[:, 0] + x[:, 1] > 2.3
+    fitted = GPClassifier("multitree", generations=60, random_state=seed).fit(x, y)
+    assert fitted.predict(x)[y].mean() > 0.7

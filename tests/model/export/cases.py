@@ -78,6 +78,13 @@ def ties_that_need_every_rounding():
     return model, {"x": x * 2, "y": y + [math.nextafter(cell, 0) for cell in y]}
 
 
+def constants_that_are_neutral_in_float32():
+    terms = Leaf(X.input, 1e50, 3e-50), call("mul", Constant(1e9), Leaf(Y.input, 1 + 1e-9))
+    scores = Score(0.0), Score(0.0, ((0, 1.0),)), Score(-1e9 - 0.5, ((1, 1.0),))
+    model = Model(("a", "b", "c"), "label", ("x", "y"), frozenset(), terms, scores)
+    return model, grid(x=[1e-50, 5e-50], y=[0.0, 1.0])
+
+
 def awkward_words():
     """Every word is a numeric column, a category and a label, and decides a row."""
     terms = [Leaf(Number(word, 0.0)) for word in WORDS] + [
@@ -153,7 +160,7 @@ CASES = {
     case.__name__: case
     for case in (
         *(scores_that_are_not_finite, ties_that_need_every_rounding, awkward_words, gaps),
-        *(deep, large, long_sum, no_terms),
+        *(deep, large, long_sum, no_terms, constants_that_are_neutral_in_float32),
         *RULE_CASES,
     )
 }
