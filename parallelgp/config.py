@@ -274,24 +274,28 @@ def describe(name: str) -> str:
     return f"{text} (default: {as_typed(default)}{exceptions})"
 
 
-def parse_settings(given: Mapping[str, Any], spell: Callable[[str], str] = flag) -> dict[str, Any]:
+def parse_settings(
+    given: Mapping[str, Any],
+    spell: Callable[[str], str] = flag,
+    declared: Mapping[str, Any] = SETTINGS,
+) -> dict[str, Any]:
     """Checked values for the settings that were given; None means not given."""
     parsed = {}
     for name, value in given.items():
-        if name not in SETTINGS:
-            raise InputError(f"there is no setting {name!r}; {suggestion(name, SETTINGS)}")
+        if name not in declared:
+            raise InputError(f"there is no setting {name!r}; {suggestion(name, declared)}")
         try:
             if value is not None:
-                parsed[name] = SETTINGS[name].metadata["parse"](value)
+                parsed[name] = declared[name].metadata["parse"](value)
         except ValueError as error:
             raise InputError(f"{spell(name)} must be {error}, not {value!r}") from None
     return parsed
 
 
-def read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path, declared: Mapping[str, Any] = SETTINGS) -> dict[str, Any]:
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     given = {key.replace("-", "_"): value for key, value in table.items()}
-    return parse_settings(given, spell=lambda name: f"{name} in {path}")
+    return parse_settings(given, lambda name: f"{name} in {path}", declared)
