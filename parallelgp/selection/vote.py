@@ -2,6 +2,9 @@
 
 Every other row votes for its class with the weight `(d^2 + BLUR)^-8`, so the nearest rows decide.
 Unlike a count of hits, the share of the vote settles ties and does not jump when two rows swap.
+
+For speed, `-(d^2 + BLUR) / 2` is found as the rows' dot product plus an offset for each. Centred
+columns keep its rounding far below BLUR, and the sign and the half drop out of a share.
 """
 
 from typing import Any
@@ -17,7 +20,7 @@ from parallelgp.selection.nearest import MATRIX
 from parallelgp.selection.sample import Sample
 
 BLUR = 0.01
-_FAR = 1e10  # where spare lanes lie: their votes for real rows round to 0
+_FAR = -1e10  # the offset of spare lanes: their votes round to 0
 # The distances from _ROWS rows to _SPAN lanes fill half the registers, and share their loads.
 _ROWS, _SPAN = 4, REGISTER * (4 if REGISTER == 16 else 2)
 _CLASS, _LOT = range(2)
@@ -25,14 +28,15 @@ _CLASS, _LOT = range(2)
 
 class SoftNeighbour:
     def __init__(self, sample: Sample) -> None:
-        self._tiles, self._weights = to_tiles(sample.x.T, _FAR), sample.weights
+        self._tiles = to_tiles((sample.x - sample.x.mean(axis=0)).T)
+        self._weights = sample.weights
         self._tags = to_tiles(np.array([sample.codes, sample.lots], np.float32))
 
     def __call__(self, features: NDArray[np.bool_]) -> float:
         """Rows with the same lot, such as a patient's, do not vote for each other."""
         chosen, n_tiles, n_rows = np.flatnonzero(features), len(self._tiles), len(self._weights)
         votes, returned = empty_tiles(n_tiles, 2, np.zeros), empty_tiles(n_tiles, 2 * REGISTER)
-        scratch = empty_tiles(n_tiles, len(chosen)), returned.reshape(-1, 2 * REGISTER)
+        scratch = empty_tiles(n_tiles, len(chosen) + 1), returned.reshape(-1, 2 * REGISTER)
         _vote(self._tiles, chosen, self._tags, n_rows, *scratch, votes)
         right, cast = votes.swapaxes(0, 1).reshape(2, -1)[:, :n_rows]
         shares = right / np.maximum(cast, np.finfo(np.float32).tiny)
@@ -68,16 +72,16 @@ def _exchange(
         return Lanes.full(code, cells.at(row).scalar(), _SPAN)
 
     for first in range(0, WIDTH, _SPAN):
-        distances = [Variable(Lanes.full(code, BLUR, _SPAN)) for _ in range(_ROWS)]
+        offsets = tile.column(n_columns).at(first).load(_SPAN)
+        totals = [Variable(offsets + of_row(rows.column(n_columns), row)) for row in range(_ROWS)]
         for column in loop(code, n_columns):
             cells = tile.column(column).at(first).load(_SPAN)
-            for row, distance in enumerate(distances):
-                gap = cells - of_row(rows.column(column), row)
-                distance.set(gap.times_plus(gap, distance.get()))
+            for row, total in enumerate(totals):
+                total.set(cells.times_plus(of_row(rows.column(column), row), total.get()))
         classes, lots = (tags.column(tag).at(first).load(_SPAN) for tag in (_CLASS, _LOT))
         ballots = []
-        for row, distance in enumerate(distances):
-            power = distance.get()
+        for row, total in enumerate(totals):
+            power = total.get().where("<", -BLUR / 2, total.get(), -BLUR / 2)
             for _ in range(3):
                 power = power * power
             cast = lots.where("==", of_row(row_tags.column(_LOT), row), 0, 1 / power)
@@ -96,10 +100,14 @@ def _vote(
     """Distances are symmetric, so each tile meets only its own rows and those before it."""
     for number in range(len(tiles)):
         tile, first = packed[number], number * WIDTH
+        offsets = tile[len(chosen)]
+        offsets[:] = -BLUR / 4
+        offsets[n_rows - first :] = _FAR
         for column in range(len(chosen)):
             source = tiles[number, chosen[column]]
             for lane in range(WIDTH):
                 tile[column, lane] = source[lane]
+                offsets[lane] -= source[lane] * source[lane] * np.float32(0.5)
         returned[first : first + WIDTH] = 0
         for row in range(0, min(first + WIDTH, n_rows), _ROWS):
             other, lane = row // WIDTH, row % WIDTH
