@@ -1,4 +1,4 @@
-"""What a training run prints: its start, its progress and its result."""
+"""What is printed of any search's start and progress, and of a training run's result."""
 
 import operator
 import shlex
@@ -13,11 +13,12 @@ from parallelgp.data.example import CREDIT, EXAMPLE
 from parallelgp.engine.stopping import Ending
 from parallelgp.files import FRONT_FOLDER, MODEL_FILE
 from parallelgp.training.job import Job, Result
+from parallelgp.training.launch import Launch
 from parallelgp.training.summary import Summary
 
 
-def print_start(job: Job) -> None:
-    data, settings, search = job.dataset.description, job.settings, job.trainer.search
+def print_start(job: Launch) -> None:
+    data, settings, search = job.dataset.description, job.settings, job.search
     print(f"Data: {CREDIT if job.data == EXAMPLE else job.data}")
     print(
         f"  {counted(data.n_rows, 'row')} ({data.n_training:,} for training),"
@@ -36,17 +37,20 @@ def print_start(job: Job) -> None:
         print(f"  {verb} generation {search.generation:,}")
 
 
-def progress_display(job: Job) -> AbstractContextManager[Callable[[], None]]:
-    search = job.trainer.search
-
+def progress_of(job: Launch, best: Callable[[], str]) -> AbstractContextManager[Callable[[], None]]:
     def status() -> str:
-        loss, size = job.trainer.method.progress(search.shared)
         elapsed = time.monotonic() - job.started
-        return (
-            f"generation {search.generation:,}: size {size}, log loss {loss:.4f}, {elapsed:.1f} s"
-        )
+        return f"generation {job.search.generation:,}: {best()}, {elapsed:.1f} s"
 
     return progress_line(status, job.started)
+
+
+def progress_display(job: Job) -> AbstractContextManager[Callable[[], None]]:
+    def best() -> str:
+        loss, size = job.trainer.method.progress(job.search.shared)
+        return f"size {size}, log loss {loss:.4f}"
+
+    return progress_of(job, best)
 
 
 def print_result(job: Job, result: Result) -> None:

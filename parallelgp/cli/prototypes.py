@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import argparse
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from parallelgp.cli.destination import deliver
-from parallelgp.cli.searching import add_search_arguments, check_reduced, run_search_command
+from parallelgp.cli.searching import add_search_arguments, run_search_command
 from parallelgp.cli.wording import counted, print_table
 from parallelgp.errors import InputError
 from parallelgp.files import PROTOTYPES_FILE
-from parallelgp.selection.options import ENGINE_DEFAULTS
+from parallelgp.selection.options import PROTOTYPES
 
 if TYPE_CHECKING:
     from parallelgp.engine.method import Arrays
     from parallelgp.engine.search import State
     from parallelgp.selection.job import SearchJob
-    from parallelgp.selection.prototypes import Limit
 
-OPTIONS = {"share": None, "penalty": 0.001, "limits": None}
 METHODS = ("leaders", "medoids", "k-means", "farthest-first", "random")
 LISTED_CLASSES = 30
 
@@ -35,73 +32,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=METHODS,
         help="whose rows --reduced writes (default: leaders)",
     )
-    parser.add_argument(
-        "--share",
-        metavar="FRACTION",
-        type=_fraction,
-        help="the most of the training rows to keep (default: half, if the limits allow)",
-    )
-    parser.add_argument(
-        "--penalty",
-        metavar="FRACTION",
-        type=_fraction,
-        help=f"the accuracy that keeping every row costs (default: {OPTIONS['penalty']})",
-    )
-    parser.add_argument(
-        "--limits",
-        metavar="[LABEL=]LOW:HIGH,...",
-        help="the thresholds' range, on columns scaled to [0, 1] (default: from 0 to the median"
-        " distance within each class)",
-    )
-    add_search_arguments(parser, **ENGINE_DEFAULTS)
-
-
-def _fraction(word: str) -> float:
-    try:
-        if 0 < float(word) <= 1:
-            return float(word)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"expected a fraction above 0 and up to 1, not {word!r}")
-
-
-def _limits(words: str | None) -> list[Limit]:
-    limits: list[Limit] = []
-    for word in [] if words is None else words.split(","):
-        label, is_labelled, ends = word.rpartition("=")
-        try:
-            low, high = map(float, ends.split(":"))
-        except ValueError:
-            low = high = math.nan
-        if not 0 <= low <= high <= 1e6:
-            raise InputError(f"--limits needs LOW:HIGH, rising from 0 up to 1e6, not {word!r}")
-        limits.append((label.strip() if is_labelled else None, low, high))
-    return limits
+    add_search_arguments(parser, PROTOTYPES)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    def load() -> Any:
-        from parallelgp.selection.job import Command
-
-        _limits(arguments.limits)  # before the table is read
-        if arguments.pick and not arguments.reduced:
-            raise InputError("--pick says whose rows to write; give --reduced too")
-        given = {name: value for name in OPTIONS if (value := vars(arguments)[name]) is not None}
-        command = Command("prototypes", PROTOTYPES_FILE, ENGINE_DEFAULTS, OPTIONS)
-        return command, given, lambda job: _Task(job, arguments)
-
-    return run_search_command(arguments, load)
+    if arguments.pick and not arguments.reduced:
+        raise InputError("--pick says whose rows to write; give --reduced too")
+    return run_search_command(arguments, PROTOTYPES, lambda job: _Task(job, arguments))
 
 
 class _Task:
     def __init__(self, job: SearchJob, arguments: argparse.Namespace) -> None:
         self._job, self._reduced, self._pick = job, arguments.reduced, arguments.pick or METHODS[0]
-        with job.world.together():
-            if self._reduced and job.world.is_root:
-                check_reduced(self._reduced, arguments.out, job)
         with job.dataset.problem.layout.node.root_first():  # one rank compiles for the others
             from parallelgp.selection.prototypes import Prototypes
-        self._prototypes = Prototypes(job, _limits(job.options["limits"]))
+        self._prototypes = Prototypes(job)
         self.method = self._prototypes.method
 
     def status(self, shared: Arrays) -> str:
@@ -112,7 +57,7 @@ class _Task:
         if state is None:
             return
         job, result = self._job, self._prototypes.result(state)
-        job.write_result(result | {"seed": job.settings.seed, "options": job.options})
+        job.write_result(result)
         if self._reduced:
             from parallelgp.cli.chosen_rows import rows_csv
 

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import argparse
 import warnings
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from parallelgp.cli.destination import deliver
-from parallelgp.cli.searching import add_search_arguments, check_reduced, run_search_command
+from parallelgp.cli.searching import add_search_arguments, run_search_command
 from parallelgp.cli.select_display import print_selection
 from parallelgp.cli.wording import counted
-from parallelgp.config import flag
 from parallelgp.files import SELECTION_FILE
-from parallelgp.selection.options import ENGINE_DEFAULTS, OPTIONS, Options, parse_options
+from parallelgp.selection.options import SELECT, Options
 
 if TYPE_CHECKING:
     from parallelgp.engine.method import Arrays
@@ -26,35 +24,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reduced", metavar="FILE.csv", type=Path, help="write the kept columns and the labels"
     )
-    for name, option in OPTIONS.items():
-        text = option.metadata["help"] + f" (default: {option.default})" * bool(option.default)
-        parser.add_argument(flag(name), metavar=option.metadata["placeholder"], help=text)
-    add_search_arguments(parser, **ENGINE_DEFAULTS)
+    add_search_arguments(parser, SELECT)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    def load() -> Any:
-        from parallelgp.selection.job import Command
-
-        command = Command("select", SELECTION_FILE, ENGINE_DEFAULTS, asdict(Options()))
-        return command, parse_options(vars(arguments)), lambda job: _Task(job, arguments)
-
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="sklearn")  # or they would come for each subset
-        return run_search_command(arguments, load)
+        return run_search_command(arguments, SELECT, lambda job: _Task(job, arguments.reduced))
 
 
 class _Task:
-    def __init__(self, job: SearchJob, arguments: argparse.Namespace) -> None:
-        self._job, self._reduced, world = job, arguments.reduced, job.world
-        with world.together():
-            options = Options(**parse_options(job.options))
-            if self._reduced and world.is_root:
-                check_reduced(self._reduced, arguments.out, job)
+    def __init__(self, job: SearchJob, reduced: Path | None) -> None:
+        self._job, self._reduced, world = job, reduced, job.world
         header = world.broadcast(tuple(job.examples.source.names) if job.examples else ())
         with job.dataset.problem.layout.node.root_first():  # one rank compiles for the others
             from parallelgp.selection.columns import ColumnSearch
-        self._columns = ColumnSearch(job.dataset, job.settings, options, header)
+        self._columns = ColumnSearch(job.dataset, job.settings, Options(**job.options), header)
         self.method = self._columns.method
 
     def status(self, shared: Arrays) -> str:
@@ -65,7 +50,7 @@ class _Task:
         job = self._job
         if (result := self._columns.result(state)) is None:
             return
-        job.write_result(result | {"seed": job.settings.seed, "options": job.options})
+        job.write_result(result)
         print_selection(result, job.seconds())
         if self._reduced:
             self._write_reduced(result["kept"])

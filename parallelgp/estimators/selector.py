@@ -22,7 +22,7 @@ from parallelgp.errors import InputError
 from parallelgp.estimators.inputs import read_fit_inputs
 from parallelgp.parallel.group import Group
 from parallelgp.selection.columns import ColumnSearch
-from parallelgp.selection.options import ENGINE_DEFAULTS, Options, parse_options
+from parallelgp.selection.options import SELECT, Options
 from parallelgp.training.dataset import prepare
 from parallelgp.training.examples import Examples
 
@@ -149,8 +149,9 @@ class GeneticSelector(SelectorMixin, BaseEstimator):
             return _PARAMETER_NAMES.get(name, name)
 
         parsed = parse_settings({name: given.get(name) for name in SETTINGS}, spell)
-        settings = settings_for({"islands": n_ranks, "test": 0.0, **ENGINE_DEFAULTS, **parsed})
+        settings = settings_for({"islands": n_ranks, "test": 0.0, **SELECT.defaults, **parsed})
         if isinstance(settings.test, str):
             raise InputError(f"test must be a fraction from 0 to below 1, not {given['test']!r}")
-        options = Options(**parse_options(given, spell))
+        own = {name: given.get(name) for name in SELECT.options}
+        options = Options(**parse_settings(own, spell, SELECT.options))
         return replace(settings, keep=(*settings.keep, *keep)), options

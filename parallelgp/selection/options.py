@@ -1,21 +1,49 @@
-"""The options that only column selection has, each once. It imports nothing slow."""
+"""The options that only `select` and `prototypes` have, each once. It imports nothing slow."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+import math
+from dataclasses import Field, dataclass, fields
 from typing import Any
 
-from parallelgp.config import declare, flag
-from parallelgp.errors import InputError
+from parallelgp.config import declare
+from parallelgp.files import PROTOTYPES_FILE, SELECTION_FILE
 from parallelgp.parsers import amount, as_number, name_list, one_of, whole_number
+from parallelgp.training.command import Command
 
 ENGINE_DEFAULTS = {"population": 40, "migration_interval": 5, "migrants": 2}
 SEARCHES = ("ga", "tabu", "recency", "frequency")
+
+Limit = tuple[str | None, float, float]  # a class's label, and its least and greatest threshold
 
 
 def _rate(value: Any) -> float:
     if (number := as_number(value)) is None or not 0 <= number <= 1:
         raise ValueError("a number from 0 to 1")
     return number
+
+
+def _share(value: Any) -> float:
+    if (number := as_number(value)) is None or not 0 < number <= 1:
+        raise ValueError("a fraction above 0 and up to 1")
+    return number
+
+
+def split_limits(words: str | None) -> list[Limit]:
+    limits: list[Limit] = []
+    for word in [] if words is None else words.split(","):
+        label, is_labelled, ends = word.rpartition("=")
+        try:
+            low, high = map(float, ends.split(":"))
+        except ValueError:
+            low = high = math.nan
+        if not 0 <= low <= high <= 1e6:
+            raise ValueError("ranges as [LABEL=]LOW:HIGH, rising from 0 up to 1e6")
+        limits.append((label.strip() if is_labelled else None, low, high))
+    return limits
+
+
+def _limits(value: Any) -> str:
+    split_limits(str(value))
+    return str(value)
 
 
 def _scorer(value: Any) -> Any:
@@ -58,15 +86,27 @@ class Options:
     )
 
 
-OPTIONS = {option.name: option for option in fields(Options)}
+@dataclass(frozen=True)
+class PrototypeOptions:
+    share: float | None = declare(
+        None,
+        _share,
+        "FRACTION",
+        "the most of the training rows to keep (default: half, if the limits allow)",
+    )
+    penalty: float = declare(0.001, _rate, "FRACTION", "the accuracy that keeping every row costs")
+    limits: str | None = declare(
+        None,
+        _limits,
+        "[LABEL=]LOW:HIGH,...",
+        "the thresholds' range, on columns scaled to [0, 1] (default: from 0 to the median"
+        " distance within each class)",
+    )
 
 
-def parse_options(given: Mapping[str, Any], spell: Callable[[str], str] = flag) -> dict[str, Any]:
-    """Checked values for the options among `given`; None means not given."""
-    parsed = {}
-    for name in (name for name in OPTIONS if given.get(name) is not None):
-        try:
-            parsed[name] = OPTIONS[name].metadata["parse"](given[name])
-        except ValueError as error:
-            raise InputError(f"{spell(name)} must be {error}, not {given[name]!r}") from None
-    return parsed
+def _by_name(options: Any) -> dict[str, Field[Any]]:
+    return {option.name: option for option in fields(options)}
+
+
+SELECT = Command("select", SELECTION_FILE, ENGINE_DEFAULTS, _by_name(Options))
+PROTOTYPES = Command("prototypes", PROTOTYPES_FILE, ENGINE_DEFAULTS, _by_name(PrototypeOptions))

@@ -17,6 +17,7 @@ from parallelgp.selection.genetic import Bits, GeneticSearch, fittest
 from parallelgp.selection.job import SearchJob
 from parallelgp.selection.leaders import LEVELS
 from parallelgp.selection.nearest import nearest_rows
+from parallelgp.selection.options import Limit, split_limits
 from parallelgp.selection.sample import Sample, held_out_sample, unit_scaler
 from parallelgp.selection.thresholds import Levels, Thresholds
 from parallelgp.training.census import is_training
@@ -34,14 +35,11 @@ RIVALS: dict[str, representatives.Picker] = {
     "random": representatives.random_rows,
 }
 
-Limit = tuple[str | None, float, float]  # a class's label, and its least and greatest threshold
-
 
 class Prototypes:
     """Every rank makes one, together."""
 
-    def __init__(self, job: SearchJob, limits: Sequence[Limit]) -> None:
-        self._limits = limits
+    def __init__(self, job: SearchJob) -> None:
         self._job, world, settings = job, job.world, job.settings
         self._classes = job.dataset.description.blank.classes
         self._most_share, self._penalty = job.options["share"] or HALF, job.options["penalty"]
@@ -84,7 +82,8 @@ class Prototypes:
 
     def _survey(self) -> Thresholds:
         settings, n_classes = self._job.settings, len(self._classes)
-        limits = _limits_by_code(self._limits, list(map(str, self._classes)))
+        given = split_limits(self._job.options["limits"])
+        limits = _limits_by_code(given, list(map(str, self._classes)))
         grouped = settings.group is not None
         for reach in REACHES:
             thresholds = Thresholds(self._rows, n_classes, limits, grouped, settings.seed, reach)

@@ -17,24 +17,26 @@ from parallelgp.files import (
     CHECKPOINT_FILE,
     DRAFT_SUFFIX,
     RUN_FILES,
-    SUMMARY_FILE,
     write_atomically,
 )
 from parallelgp.model.front import Front
 from parallelgp.model.storage import model_bytes
 from parallelgp.training.claim import Claim
+from parallelgp.training.command import TRAIN, Command
 
 RUNS = Path("runs")
 
 
-def find_checkpoint(folder: Path | None, resume: bool) -> Checkpoint | None:
+def find_checkpoint(
+    folder: Path | None, resume: bool, command: Command = TRAIN
+) -> Checkpoint | None:
     """None if the run starts afresh, which it may only where no other has been."""
     if folder is None:
         if resume:
             raise InputError("--resume needs --out, the folder of the run")
         return None
     try:
-        used = [name for name in RUN_FILES if (folder / name).exists()]
+        used = [name for name in (*RUN_FILES, command.result_file) if (folder / name).exists()]
     except OSError as error:
         raise InputError(f"cannot use the folder {folder}: {error.strerror}") from None
     if not used:
@@ -43,17 +45,36 @@ def find_checkpoint(folder: Path | None, resume: bool) -> Checkpoint | None:
         raise InputError(f"{folder} has a {used[0]} but no checkpoint; choose another --out")
     if not resume:
         raise InputError(f"{folder} already holds a run; add --resume, or choose another --out")
-    return read_checkpoint(folder / CHECKPOINT_FILE)
+    checkpoint = read_checkpoint(folder / CHECKPOINT_FILE)
+    if (owner := _command_of(checkpoint)) != command.name:
+        raise InputError(
+            f"{folder} holds a run of `parallelgp {owner}`, not of {command.name}; resume it with"
+            " that command, or choose another --out"
+        )
+    return checkpoint
 
 
-def resumed_settings(given: dict[str, Any], checkpoint: Checkpoint) -> dict[str, Any]:
-    stored = parse_settings(checkpoint.settings)
+def _command_of(checkpoint: Checkpoint) -> str:
+    """A run's settings name no command, and those of a texture's search not even a method."""
+    unnamed = TRAIN.name if "method" in checkpoint.settings else "texture generate"
+    return str(checkpoint.settings.get("command", unnamed))
+
+
+def resumed_settings(
+    given: dict[str, Any], checkpoint: Checkpoint, command: Command
+) -> dict[str, Any]:
+    """With the command's options."""
+    settings = {name: value for name, value in checkpoint.settings.items() if name != "command"}
+    stored = parse_settings(settings.pop("options", {}), declared=command.options)
+    stored |= parse_settings(settings)
     for name, value in given.items():
         # The fingerprint covers the labels, however they are named. No test file decides a model.
-        another_file = name in ("test", "labels") and type(value) is type(stored[name]) is str
-        if is_launch_setting(name) or name == "target" or another_file:
+        another_file = name in ("test", "labels") and type(value) is type(stored.get(name)) is str
+        is_launch = name not in command.options and is_launch_setting(name)
+        if is_launch or name == "target" or another_file:
             continue
-        is_reordered = name in ("ignore", "keep") and set(value) == set(stored.get(name, ()))
+        is_set = name in ("ignore", "keep", "corrupt")
+        is_reordered = is_set and set(value) == set(stored.get(name, ()))
         if value != stored.get(name) and not is_reordered:
             now, was = _spell(name, value), _spell(name, stored.get(name))
             raise InputError(f"cannot resume with {now}: the run began with {was}")
@@ -67,14 +88,14 @@ def stored_table(checkpoint: Checkpoint) -> Path | None:
     return Path(checkpoint.data) if checkpoint.data else None
 
 
-def claim_if_present(folder: Path | None, claim: Claim) -> None:
+def claim_if_present(folder: Path | None, claim: Claim, command: Command = TRAIN) -> None:
     """Before anything is read from it. A finished run is only read, so it needs no claim."""
-    if folder and os.path.isdir(folder) and not is_complete(folder):  # noqa: PTH112 (never raises)
+    if folder and os.path.isdir(folder) and not is_complete(folder, command):  # noqa: PTH112 (never raises)
         with _writing_in(folder):
             claim.take(folder)
 
 
-def make_folder(folder: Path | None, data: Path, claim: Claim) -> Path:
+def make_folder(folder: Path | None, data: Path, claim: Claim, command: Command = TRAIN) -> Path:
     """By default, a new one under runs/. Drafts that a killed run left behind are removed."""
     with _writing_in(folder or RUNS):
         stem = f"{data.name.partition('.')[0]}-{time.strftime('%Y%m%d-%H%M%S')}"
@@ -82,8 +103,8 @@ def make_folder(folder: Path | None, data: Path, claim: Claim) -> Path:
         if not claim.is_taken:
             folder.mkdir(parents=True, exist_ok=True)
             claim.take(folder)
-            find_checkpoint(folder, resume=False)  # a run may have come and gone in the meantime
-        for name in RUN_FILES:
+            find_checkpoint(folder, False, command)  # a run may have come and gone in the meantime
+        for name in (*RUN_FILES, command.result_file):
             for draft in folder.glob(f".{name}.*{DRAFT_SUFFIX}"):
                 draft.unlink()
         return folder
@@ -112,13 +133,13 @@ def write_front(folder: Path, front: Front) -> None:
         stale.unlink()
 
 
-def is_complete(folder: Path) -> bool:
-    """The summary is written last, so a finished one vouches for the other files."""
+def is_complete(folder: Path, command: Command) -> bool:
     try:
-        finished = json.loads((folder / SUMMARY_FILE).read_bytes())["finished"]
+        finished = json.loads((folder / command.result_file).read_bytes())["finished"]
     except (OSError, ValueError, KeyError, TypeError):
         return False
-    return finished is True and all((folder / name).exists() for name in RUN_FILES)
+    others = RUN_FILES if command is TRAIN else [CHECKPOINT_FILE]
+    return finished is True and all((folder / name).exists() for name in others)
 
 
 def _new_folder(stem: str) -> Path:

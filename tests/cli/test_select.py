@@ -17,6 +17,8 @@ from tests.commands import (
     write_csv,
 )
 
+COMMANDS = "train", "select", "prototypes"
+
 
 @pytest.fixture
 def table(tmp_path):
@@ -115,10 +117,41 @@ def test_a_used_folder_is_left_alone(table, tmp_path):
         (("select", "--resume", "--search", "ga"), "the run began with --search tabu"),
         (("select", "--resume", "--seed", 4), "the run began with --seed 0"),
         (("select", other, "--resume"), "began with other data"),
-        (("train", "--resume"), "select"),
     ]:
         assert_refused(command(*words, "--out", folder), complaint)
     assert files_under(folder) == before
+
+
+@pytest.mark.parametrize("owner", COMMANDS)
+def test_a_run_is_resumed_only_by_its_own_command(owner, table, tmp_path):
+    assert command(owner, table, "--out", "run", "--stop-after", 0).returncode == 0
+    before = files_under(tmp_path)
+    for other in sorted(set(COMMANDS) - {owner}):
+        refusal = command(other, "--resume", "--out", "run")
+        assert_refused(refusal, f"a run of `parallelgp {owner}`, not of {other}")
+    assert files_under(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "options"),
+    [
+        ("select", "selection.json", {"add-noise": 2, "corrupt": ["a"], "penalty": 0.5}),
+        ("prototypes", "prototypes.json", {"share": 0.3, "limits": "0:2", "penalty": 0.5}),
+    ],
+)
+def test_a_config_file_gives_options_and_flags_win(name, file, options, table, tmp_path):
+    config = tmp_path / "search.toml"
+    config.write_text("generations = 2\n" + "".join(f"{k} = {v!r}\n" for k, v in options.items()))
+    words = name, table, "--config", config, "--out", "run"
+    assert command(*words, "--penalty", 0).returncode == 0
+    result = json.loads((tmp_path / "run" / file).read_bytes())
+    wanted = {key.replace("-", "_"): value for key, value in options.items()} | {"penalty": 0}
+    assert result["options"] | wanted == result["options"]
+    assert result["generations"] == 2
+    assert command(*words, "--penalty", 0, "--resume").returncode == 0
+    assert_refused(command(*words, "--resume"), "the run began with --penalty 0")
+    config.write_text("penalti = 1")
+    assert_refused(command(*words), "did you mean 'penalty'")
 
 
 @pytest.mark.parametrize(
