@@ -2,25 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.multiclass import unique_labels
+from sklearn.utils.validation import check_is_fitted
 
 from parallelgp.data.frames import as_source
 from parallelgp.data.screening import left_out
 from parallelgp.data.summary import summarise
 from parallelgp.data.table import Table
 from parallelgp.errors import InputError
+from parallelgp.estimators.inputs import lined_up, read_labels, record_columns, unnamed_columns
 from parallelgp.selection.artmap import MAX_EPOCHS, Learning, Network
 from parallelgp.selection.boxes import Box, Cells, Cube
 
-_COUNT = "a whole number, 1 or more", lambda n: n >= 1 and isinstance(n, Integral)
+_WHOLE, _NUMBER = int | np.integer, int | float | np.integer | np.floating
+_COUNT = "a whole number, 1 or more", lambda n: n >= 1 and isinstance(n, _WHOLE)
 _SHARE = "a number from 0 to 1", lambda x: 0 <= x <= 1
 _ALLOWED: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "voters": _COUNT,
@@ -121,19 +122,16 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
         return votes
 
     def _learning(self) -> Learning:
-        given = vars(self) | ({"epochs": MAX_EPOCHS} if self.epochs == "stable" else {})
+        epochs: Any = MAX_EPOCHS if self.epochs == "stable" else self.epochs
         for name, (wanted, allows) in _ALLOWED.items():
-            if not (isinstance(given[name], Real) and allows(given[name])):
-                raise InputError(f"{name} must be {wanted}, not {given[name]!r}")
-        return Learning(**{name: given[name] for name in _ALLOWED if name != "voters"})
+            value = epochs if name == "epochs" else getattr(self, name)
+            if not (isinstance(value, _NUMBER) and allows(value)):
+                raise InputError(f"{name} must be {wanted}, not {value!r}")
+        return Learning(self.vigilance, self.alpha, self.beta, self.epsilon, epochs)
 
     def _learn(self, X: Any, y: ArrayLike, classes: ArrayLike | None, learning: Learning) -> Self:
         """A batch that is refused leaves the networks as they were."""
-        if y is None:
-            raise InputError("Fuzzy ARTMAP requires y to be passed, but the target y is None")
-        is_vector = isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype.kind != "c"
-        labels = np.asarray(y) if is_vector else column_or_1d(y, warn=True)
-        is_first = not self.__sklearn_is_fitted__()
+        labels, is_first = read_labels(self, y), not self.__sklearn_is_fitted__()
         cells = self._begin(X) if is_first else self._read(X)
         if not 0 < (n_rows := len(cells.numbers)) == len(labels):
             raise InputError(f"X has {n_rows:,} rows and y has {len(labels):,} labels")
@@ -156,24 +154,16 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _begin(self, X: Any) -> Cells:
+        self.__dict__.pop("feature_names_in_", None)
         if _is_matrix(X) and X.size:
-            self._names = numbers = tuple(f"x{position}" for position in range(X.shape[1]))
-            cells, is_named, reasons = _cells_of(X), False, dict[str, str]()
+            self._names = numbers = unnamed_columns(X.shape[1])
+            cells, reasons = _cells_of(X), dict[str, str]()
         else:
             source = as_source(X)
-            self._names = tuple(source.names)
-            if not self._names:
-                raise InputError(
-                    f"X has 0 feature(s) (shape=({source.n_rows}, 0)) while a minimum of 1 is"
-                    " required."
-                )
-            is_named = self._names != tuple(f"x{at}" for at in range(len(self._names)))
-            is_named |= all(isinstance(name, str) for name in getattr(X, "columns", [0]))
+            record_columns(self, X, source)
+            self._names, is_named = tuple(source.names), hasattr(self, "feature_names_in_")
             table, reasons = _screened(source.read(self._names), is_named)
             cells, numbers = Cells.of(table), table.numeric_names
-        self.__dict__.pop("feature_names_in_", None)
-        if is_named:
-            self.feature_names_in_ = np.array(self._names, object)
         self.notes_ = tuple(f"left out {name!r}, as {why}" for name, why in reasons.items())
         self.n_features_in_, self._texts = len(self._names), tuple(cells.texts)
         self._cube = _first_cube(numbers, self.bounds)
@@ -182,15 +172,7 @@ class FuzzyARTMAPClassifier(ClassifierMixin, BaseEstimator):
         return cells
 
     def _read(self, X: Any) -> Cells:
-        """Named columns are matched by name, and others by position."""
-        numbers, shape = self._cube.numbers, getattr(X, "shape", [])
-        if hasattr(X, "columns") and not hasattr(self, "feature_names_in_"):
-            X = X.to_numpy()
-        if not hasattr(X, "columns") and len(shape) == 2 and shape[1] != len(self._names):
-            raise InputError(
-                f"X has {shape[1]} features, but {type(self).__name__} is expecting"
-                f" {len(self._names)} features as input"
-            )
+        X, numbers = lined_up(self, X, len(self._names)), self._cube.numbers
         if _is_matrix(X) and len(numbers) == len(self._names):
             return _cells_of(X)
         source, texts = as_source(X, self._names), self._texts
@@ -215,11 +197,7 @@ def _screened(table: Table, is_named: bool) -> tuple[Table, dict[str, str]]:
 
 
 def _classes(labels: NDArray[Any], declared: Any, earlier: NDArray[Any] | None) -> NDArray[Any]:
-    if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
-        raise InputError("y has missing labels, or labels that are not text among those that are")
     present = np.unique(labels)
-    if labels.dtype.kind not in "iubU":  # the check is slow, and these kinds always pass
-        check_classification_targets(labels)
     if declared is not None and len(strangers := np.setdiff1d(present, declared)):
         raise InputError(f"y has the label {strangers.tolist()[0]!r}, which is not in classes")
     others = [each for each in (declared, earlier) if each is not None]
@@ -237,11 +215,11 @@ def _first_cube(numbers: tuple[str, ...], bounds: Any) -> Cube:
         raise InputError(
             f"bounds must be (low, high), each one number or a list of {len(numbers)}"
         ) from None
-    if not (np.isfinite([cube.low, cube.high]).all() and (cube.low <= cube.high).all()):
+    if not ((-np.inf < cube.low) & (cube.low <= cube.high) & (cube.high < np.inf)).all():
         raise InputError("bounds must be finite, with low no greater than high")
     return cube
 
 
 def _seed(random_state: Any) -> Any:
-    is_seed = isinstance(random_state, Integral)
+    is_seed = isinstance(random_state, _WHOLE)
     return random_state if is_seed else check_random_state(random_state).randint(2**31)

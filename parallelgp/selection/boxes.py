@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,7 +13,8 @@ from numba import types
 from parallelgp.data.limits import CATEGORIES_PER_COLUMN
 from parallelgp.data.table import Table, Text
 from parallelgp.kernel.compiler import compiled
-from parallelgp.selection.artmap import GIVEN_REALS, GIVEN_ROWS, Floats, Network
+from parallelgp.selection.artmap import Network
+from parallelgp.selection.resonance import GIVEN_REALS, GIVEN_ROWS, Floats
 
 DIGITS = 13  # of a column's largest value; scaling there and back disturbs the later ones
 
@@ -58,8 +60,9 @@ class Cube:
 
     @classmethod
     def between(cls, numbers: tuple[str, ...], low: Any = np.nan, high: Any = np.nan) -> Cube:
-        low, high, fills = (np.full(len(numbers), each, float) for each in (low, high, np.nan))
-        return cls(numbers, low, high, fills)
+        facts = np.empty((3, len(numbers)))
+        facts[0], facts[1], facts[2] = low, high, np.nan
+        return cls(numbers, facts[0], facts[1], facts[2])
 
     @property
     def n_axes(self) -> int:
@@ -67,11 +70,10 @@ class Cube:
 
     def including(self, cells: Cells, widen: bool) -> Cube:
         """With their new text values and, if it may `widen`, room for their numbers."""
-        facts = np.array([self.low, self.high, *np.zeros((2, len(self.numbers)))])
+        facts = np.zeros((5, len(self.numbers)))
+        facts[0], facts[1], facts[2] = self.low, self.high, self.fills
         _survey(cells.numbers, facts)
-        low, high = facts[:2] if widen else (self.low, self.high)
-        means = facts[2] / np.where(facts[3], facts[3] / len(cells.numbers), np.nan)
-        fills = np.where(np.isnan(self.fills), means, self.fills)
+        low, high = (facts[0], facts[1]) if widen else (self.low, self.high)
         values = dict(self.values)
         for name, column in cells.texts.items():
             counts = column.counts()
@@ -79,7 +81,7 @@ class Cube:
             room = CATEGORIES_PER_COLUMN - sum(name == owner for owner, _ in values)
             for value in sorted(new, key=lambda value: -counts[value])[:room]:
                 values[name, value] = len(self.numbers) + len(values)
-        return Cube(self.numbers, low, high, fills, values)
+        return Cube(self.numbers, low, high, facts[2], values)
 
     def place(self, cells: Cells) -> Floats:
         """[row][axis], with values beyond the cube moved onto its surface."""
@@ -112,6 +114,7 @@ class Cube:
             ranges = {
                 name: (round(low, digits) + 0.0, round(high, digits) + 0.0)
                 for name, low, high, digits in zip(self.numbers, lows, highs, decimals, strict=True)
+                if not math.isnan(low)  # the column has had no value
             }
             values: dict[str, tuple[str, ...]] = {}
             for (name, value), axis in sorted(self.values.items()):
@@ -125,8 +128,9 @@ class Cube:
 
 @compiled(types.void, GIVEN_ROWS, types.float64[:, ::1])
 def _survey(numbers: Floats, facts: Floats) -> None:
-    """Updates each column's least and greatest value, sum over the row count, and count."""
-    lows, highs, sums, counts, share = facts[0], facts[1], facts[2], facts[3], 1 / len(numbers)
+    """Updates each column's least and greatest value, and fills in the means that are lacking."""
+    lows, highs, means, sums, counts = facts[0], facts[1], facts[2], facts[3], facts[4]
+    share = 1 / len(numbers)  # or a sum could overflow
     for row in numbers:
         for column in range(len(row)):
             value, low, high = row[column], lows[column], highs[column]
@@ -135,6 +139,9 @@ def _survey(numbers: Floats, facts: Floats) -> None:
             highs[column] = value if present & (not value <= high) else high
             sums[column] += value * share if present else 0.0
             counts[column] += present
+    for column in range(len(means)):
+        if np.isnan(means[column]):
+            means[column] = sums[column] / (counts[column] / len(numbers))
 
 
 @compiled(types.void, GIVEN_ROWS, GIVEN_REALS, GIVEN_REALS, GIVEN_REALS, types.float64[:, ::1])

@@ -87,6 +87,11 @@ def test_later_batches_bring_new_classes_ranges_and_values():
     assert classifier.predict(new).tolist() == ["dog", "bird"]
 
 
+def test_a_column_that_has_had_no_value_is_in_no_box():
+    (box,) = FuzzyARTMAPClassifier().fit(np.array([[np.nan, 2.0]]), ["a"]).categories()
+    assert box.ranges == {"x1": (2, 2)}
+
+
 def test_frames_with_text_gaps_and_ids():
     X = pd.DataFrame(mixed_columns(900)).assign(id=range(900))
     y = X.pop("label")
