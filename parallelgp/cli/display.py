@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 
 from parallelgp.cli.findings import print_findings
 from parallelgp.cli.progress import progress_line
-from parallelgp.cli.wording import counted
+from parallelgp.cli.wording import counted, shown
 from parallelgp.data.example import CREDIT, EXAMPLE
 from parallelgp.engine.stopping import Ending
 from parallelgp.files import FRONT_FOLDER, MODEL_FILE
@@ -88,7 +88,7 @@ def print_scores(summary: Summary) -> None:
         f" (majority class: {summary.test_majority_rate:.2%}; training rows:"
         f" {summary.training_accuracy:.2%})"
     )
-    names = [str(label) if str(label).isprintable() else repr(label) for label in summary.classes]
+    names = list(map(shown, summary.classes))
     width = max(map(len, ["class", *names]))
     answered = map(sum, summary.test_confusion)
     *row_counts, unseen = map(operator.add, answered, summary.test_abstentions or ())

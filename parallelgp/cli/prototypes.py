@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from parallelgp.cli.destination import deliver
 from parallelgp.cli.searching import add_search_arguments, run_search_command
-from parallelgp.cli.wording import counted, print_table
+from parallelgp.cli.wording import counted, print_table, shown
 from parallelgp.errors import InputError
 from parallelgp.files import PROTOTYPES_FILE
 from parallelgp.selection.options import PROTOTYPES
@@ -78,7 +78,7 @@ def _print_result(result: dict[str, Any]) -> None:
     )
     assessment, classes = result["assessment"], result["classes"]
     lines = [["class", "rows", "kept", "threshold"]] + [
-        [str(c["label"]), f"{c['training_rows']:,}", f"{c['kept']:,}", f"{c['threshold']:.3g}"]
+        [shown(c["label"]), f"{c['training_rows']:,}", f"{c['kept']:,}", f"{c['threshold']:.3g}"]
         for c in classes
     ]
     if assessment:

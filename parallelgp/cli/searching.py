@@ -115,7 +115,8 @@ def _check_reduced(path: Path, folder: Path | None, job: SearchJob) -> None:
 
     if path.suffix.lower() != ".csv":
         raise InputError(f"--reduced writes CSV, so its name must end in .csv, unlike {path}")
-    if path.parent == folder and not os.path.lexists(path.parent):  # the search will make it
+    is_inside = folder and os.path.realpath(path.parent) == os.path.realpath(folder)
+    if is_inside and not os.path.lexists(path.parent):  # the search will make it
         return
     inputs = job.data, job.settings.test, job.settings.labels
     try:

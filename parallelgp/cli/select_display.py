@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from parallelgp.cli.wording import counted, print_table
+from parallelgp.cli.wording import counted, print_table, shown
 
 RANKED_LINES = 60
 
@@ -17,7 +17,7 @@ def print_selection(result: dict[str, Any], seconds: float) -> None:
     print_table(
         ["column", "kept", "among the best"],
         *(
-            [_shown(each["column"]), "yes" if each["kept"] else "no", f"{each['frequency']:.0%}"]
+            [shown(each["column"]), "yes" if each["kept"] else "no", f"{each['frequency']:.0%}"]
             for each in ranking[:RANKED_LINES]
         ),
     )
@@ -44,10 +44,10 @@ def _print_assessment(found: dict[str, Any]) -> None:
     if found["positive"] is None:
         for code, label in enumerate(found["classes"]):
             recalls = (_percent(side["recalls"][code]) for side in sides)
-            lines.append([f"recall of {_shown(label)}", *recalls])
+            lines.append([f"recall of {shown(label)}", *recalls])
     else:
         for name in "sensitivity", "specificity":
-            title = f"{name} for {_shown(found['positive'])}"
+            title = f"{name} for {shown(found['positive'])}"
             lines.append([title, *(_percent(side[name]) for side in sides)])
     if found["after"]["categories"]:
         lines.append(["categories", *(f"{side['categories']:,.0f}" for side in sides)])
@@ -58,7 +58,3 @@ def _print_assessment(found: dict[str, Any]) -> None:
 
 def _percent(figure: dict[str, float] | None) -> str:
     return "{estimate:.1%} ({low:.1%} to {high:.1%})".format(**figure) if figure else "-"
-
-
-def _shown(name: object) -> str:
-    return str(name) if str(name).isprintable() else repr(name)

@@ -16,7 +16,7 @@ from parallelgp.selection.genetic import Bits, Breeding, GeneticSearch, fittest,
 from parallelgp.selection.noise import append_noise, corrupt
 from parallelgp.selection.options import Options
 from parallelgp.selection.pricing import price, silent_columns
-from parallelgp.selection.sample import Sample, held_out_sample, training_sample, unit_scaler
+from parallelgp.selection.sample import FENCE, Sample, held_out_sample, training_sample, unit_scaler
 from parallelgp.selection.scorers import make_scorer
 from parallelgp.training.dataset import Dataset
 from parallelgp.validation.study import find_positive
@@ -49,7 +49,7 @@ class ColumnSearch:
             if len(np.unique(drawn.lots)) < 2:
                 raise InputError("selection needs at least two rows, or groups, to train on")
             self._positive = find_positive(options.positive, description.blank.classes)
-            self._scorer = make_scorer(options.scorer, self._seed)
+            self._scorer = make_scorer(options.scorer, self._seed, description.blank.classes)
         (sample,) = self._prepared(drawn)
         self.n_rows, self._silent = len(sample.x), silent_columns(sample, self._owners)
         with layout.world.together():
@@ -121,7 +121,7 @@ class ColumnSearch:
         targets = np.flatnonzero(np.isin(self.names, self._corrupted)[self._owners])
 
         def noisy(sample: Sample) -> Sample:
-            x = corrupt(sample.x, targets, random, like=training.x)[0]
+            x = corrupt(sample.x, targets, random, like=training.x.clip(-FENCE, FENCE))[0]
             return sample._replace(x=append_noise(x, len(self._added), random)[0])
 
         samples = [noisy(sample) for sample in (training, *others)]

@@ -20,6 +20,7 @@ from parallelgp.selection.nearest import MATRIX, Floats
 BITS = 6
 LEVELS = 2**BITS
 ROWS_FOR_MEDIAN = 500
+NEIGHBOURS = 5
 SLACK = 1e-6  # a distance that equals a threshold is within it, however it was rounded
 
 Masks = NDArray[np.uint64]
@@ -30,6 +31,14 @@ def median_distance(rows: Floats) -> float:
     """Between pairs of evenly spaced rows."""
     spaced = rows[:: max(1, -(-len(rows) // ROWS_FOR_MEDIAN))]
     return float(np.median(pdist(spaced))) if len(rows) > 1 else 0.0
+
+
+def densest_first(rows: Floats) -> NDArray[np.int64]:
+    """An order in which rows lead from the middle of their followers, not from the edge."""
+    tiles = to_tiles(rows.T)
+    least = np.full((len(rows), min(len(rows), NEIGHBOURS + 1)), np.inf, np.float32)
+    _surround(tiles, np.ascontiguousarray(rows), least, np.empty(len(tiles) * WIDTH, np.float32))
+    return np.sqrt(least).sum(axis=1).argsort(kind="stable")
 
 
 def leader_masks(rows: Floats, low: float, high: float, present: NDArray[np.bool_]) -> Masks:
@@ -77,6 +86,21 @@ def _measure(tiles: Tiles, row: Floats, squares: Floats) -> None:
 @compiled(types.void, TILES, _ROW, _ROW)
 def _measure_all(tiles: Tiles, row: Floats, squares: Floats) -> None:
     _measure(tiles, row, squares)
+
+
+@compiled(types.void, TILES, MATRIX, MATRIX, _ROW)
+def _surround(tiles: Tiles, rows: Floats, least: Floats, squares: Floats) -> None:
+    """Each row's least squared distances, rising from that to itself."""
+    for row in range(len(rows)):
+        _measure(tiles, rows[row], squares)
+        nearest = least[row]
+        for square in squares[: len(rows)]:
+            place = len(nearest) - 1
+            if square < nearest[place]:
+                while place and square < nearest[place - 1]:
+                    nearest[place] = nearest[place - 1]
+                    place -= 1
+                nearest[place] = square
 
 
 @compiled(types.void, TILES, MATRIX, types.float32, types.float32, _MASKS, _ROW, types.uint64[::1])

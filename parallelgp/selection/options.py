@@ -6,7 +6,7 @@ from typing import Any
 
 from parallelgp.config import declare
 from parallelgp.files import PROTOTYPES_FILE, SELECTION_FILE
-from parallelgp.parsers import amount, as_number, name_list, one_of, whole_number
+from parallelgp.parsers import as_number, name_list, one_of, price, whole_number
 from parallelgp.training.command import Command
 
 ENGINE_DEFAULTS = {"population": 40, "migration_interval": 5, "migrants": 2}
@@ -67,7 +67,7 @@ class Options:
         "neighbour, artmap, or a scikit-learn classifier such as LogisticRegression",
     )
     columns: int | None = declare(None, whole_number(1, 10**9), "N", "keep at most N columns")
-    penalty: float = declare(1.0, amount, "FACTOR", "scales each column's price; 0 for none")
+    penalty: float = declare(1.0, price, "FACTOR", "scales each column's price; 0 for none")
     rows: int = declare(
         2000, whole_number(16, 10**6), "N", "the most training rows that a subset is scored on"
     )

@@ -16,9 +16,9 @@ from parallelgp.selection.bootstrap import ratio_intervals
 from parallelgp.selection.genetic import Bits, GeneticSearch, fittest
 from parallelgp.selection.job import SearchJob
 from parallelgp.selection.leaders import LEVELS
-from parallelgp.selection.nearest import nearest_rows
 from parallelgp.selection.options import Limit, split_limits
 from parallelgp.selection.sample import Sample, held_out_sample, unit_scaler
+from parallelgp.selection.scorers import Neighbour
 from parallelgp.selection.thresholds import Levels, Thresholds
 from parallelgp.training.census import is_training
 from parallelgp.training.dataset import Dataset
@@ -142,7 +142,7 @@ class Prototypes:
             return dict(zip(("estimate", "low", "high"), ends, strict=True))
 
         sets = {ALL: self._rows} | {name: self._rows.take(rows) for name, rows in chosen.items()}
-        answers = {name: each.codes[nearest_rows(each.x, test.x)] for name, each in sets.items()}
+        answers = {name: Neighbour().predict(each, test.x).codes for name, each in sets.items()}
         for name, predicted in answers.items():
             right = (predicted == test.codes).astype(int)
             counts = confusion(test.codes, predicted, len(self._classes))

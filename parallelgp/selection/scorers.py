@@ -1,12 +1,13 @@
 """The classifiers that judge a subset of the features, in a search and after it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.data.groups import count_cells, deal_groups
+from parallelgp.data.labels import Label
 from parallelgp.errors import InputError, suggestion
 from parallelgp.selection.nearest import Floats, nearest_rows
 from parallelgp.selection.sample import Sample
@@ -95,7 +96,8 @@ class Artmap(Scorer):
 
 
 class ScikitLearn(Scorer):
-    def __init__(self, classifier: Any, seed: int) -> None:
+    def __init__(self, classifier: Any, seed: int, labels: NDArray[Any]) -> None:
+        """The classifier sees `labels` for the class codes, as its parameters may name them."""
         from sklearn.base import clone
         from sklearn.utils.validation import has_fit_parameter
         from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
@@ -105,41 +107,44 @@ class ScikitLearn(Scorer):
         for name, value in self._classifier.get_params().items():
             if name.split("__")[-1] == "random_state" and value is None:
                 self._classifier.set_params(**{name: seed % 2**32})
+        self._labels, self._order = labels, labels.argsort()
         self._pools = ThreadpoolController()
 
     def predict(self, rows: Sample, new: Floats) -> Prediction:
         from sklearn.base import clone
 
-        classes, codes = np.unique(rows.codes, return_inverse=True)
-        if len(classes) == 1:
-            return Prediction(classes.repeat(len(new)))
+        if np.ptp(rows.codes) == 0:
+            return Prediction(rows.codes[:1].repeat(len(new)))
+        x, y = rows.x.astype(np.float64), self._labels[rows.codes]
         is_weighted = self._takes_weights and np.ptp(rows.weights) > 0
         weights = {"sample_weight": rows.weights / rows.weights.mean()} if is_weighted else {}
         try:
             with self._pools.limit(limits=1):  # sums then have one order, on any ranks
-                fitted = clone(self._classifier).fit(rows.x.astype(np.float64), codes, **weights)
+                fitted = clone(self._classifier).fit(x, y, **weights)
                 found = np.ravel(fitted.predict(new.astype(np.float64)))
-        except ValueError as error:
+        except (ValueError, TypeError, IndexError) as error:
             raise InputError(f"{self.name} cannot score these rows: {error}") from error
-        return Prediction(classes[found.astype(np.int64)])
+        return Prediction(self._order[self._labels.searchsorted(found, sorter=self._order)])
 
 
-def make_scorer(given: Any, seed: int) -> Scorer:
+def make_scorer(given: Any, seed: int, classes: Sequence[Label]) -> Scorer:
     """From a classifier or a name. A name may come from a checkpoint, so it imports nothing."""
     own = {"neighbour": Neighbour, "neighbor": Neighbour, "artmap": Artmap}
     if isinstance(given, str) and given in own:
         return own[given]()
-    from sklearn.base import is_regressor
+    from sklearn.base import BaseEstimator, is_regressor
     from sklearn.utils import all_estimators
 
-    if isinstance(given, str):
-        known = dict(all_estimators("classifier"))
-        if given not in known:
-            raise InputError(f"there is no scorer {given!r}; {suggestion(given, [*own, *known])}")
-        try:
-            given = known[given]()
-        except TypeError:
-            raise InputError(f"{given} needs arguments: give it to GeneticSelector") from None
-    if isinstance(given, type) or is_regressor(given):
-        raise InputError(f"a scorer must be an instance of a classifier, not {given!r}")
-    return ScikitLearn(given, seed)
+    if not isinstance(given, str):
+        if not isinstance(given, BaseEstimator) or is_regressor(given):
+            raise InputError(f"a scorer must be an instance of a classifier, not {given!r}")
+        return ScikitLearn(given, seed, np.array(classes))
+    known = dict(all_estimators("classifier"))
+    if given not in known:
+        raise InputError(f"there is no scorer {given!r}; {suggestion(given, [*own, *known])}")
+    try:
+        classifier = known[given]()
+        is_regressor(classifier)  # fails for a wrapper that has nothing to wrap
+    except (TypeError, AttributeError):
+        raise InputError(f"{given} needs arguments: give it to GeneticSelector") from None
+    return ScikitLearn(classifier, seed, np.arange(len(classes)))  # a file's labels may be 1.5

@@ -14,6 +14,7 @@ from parallelgp.selection.genetic import Bits, Breeding
 from parallelgp.selection.leaders import (
     BITS,
     LEVELS,
+    densest_first,
     leader_masks,
     leads_at,
     median_distance,
@@ -39,7 +40,7 @@ class Thresholds:
         seed: int,
         reach: float = 1.0,
     ) -> None:
-        """`rows` are scaled, and in the order that they may lead. `limits` are by class code.
+        """`rows` are scaled to [0, 1]. `limits` are by class code.
 
         A class without limits has 0 and `reach` times its median distance.
         """
@@ -51,9 +52,11 @@ class Thresholds:
         self._squares = np.full((n_classes, LEVELS, len(self._queries.x)), np.inf, np.float32)
         self.limits, self.counts = np.zeros((n_classes, 2)), np.zeros((n_classes, LEVELS), int)
         for code in np.unique(rows.codes).tolist():
-            members = rows.codes == code
+            members = np.flatnonzero(rows.codes == code)
+            median = median_distance(rows.x[members])
+            members = members[densest_first(rows.x[members])]
             x = rows.x[members]
-            low, high = self.limits[code] = limits.get(code) or (0.0, reach * median_distance(x))
+            low, high = self.limits[code] = limits.get(code) or (0.0, reach * median)
             masks = leader_masks(x, low, high, folds[members] != np.arange(FOLDS + 1)[:, None])
             self._squares[code] = nearest_leaders(x, masks, self._queries.x, folds[asked])
             self._masks[members] = masks[FOLDS]  # which is no row's fold

@@ -115,6 +115,15 @@ def test_limits_a_class_of_no_weight_and_no_test_rows(mixed, tmp_path):
     assert result["assessment"] is None
 
 
+def test_equal_rows_vote_in_the_score_of_all_rows_and_labels_are_printed_as_text(tmp_path):
+    x, y = np.repeat([[0.5], [1.5]], 10, axis=0), ["a\x1b"] + ["b"] * 10 + ["a\x1b"] * 9
+    data = table(tmp_path / "data.csv", x, y)
+    printed = command("prototypes", data, "--test", data, "--out", "out").stdout
+    result = json.loads((tmp_path / "out" / "prototypes.json").read_bytes())
+    assert figure(result, method="all rows")["estimate"] == 0.9
+    assert "'a\\x1b'" in printed
+
+
 def test_classes_of_one_row_are_kept(tmp_path):
     data = table(tmp_path / "data.csv", np.array([[0.5], [7.5], [2.5]]), ["a", "b", "c"])
     assert choose(data, tmp_path / "out")["chosen"]["leaders"] == [1, 2, 3]

@@ -55,6 +55,18 @@ def test_other_scorers(table, tmp_path, scorer):
     assert ("categories" in printed) == (scorer == "artmap")
 
 
+def test_a_scorer_that_fails_on_the_rows_is_refused(tmp_path):
+    table = write_csv(tmp_path / "table.csv", {"x": np.sqrt(np.arange(12)), "y": list("aabb" * 3)})
+    assert_refused(command("select", table, "--scorer", "CategoricalNB"), "cannot score these rows")
+
+
+def test_one_wild_cell_does_not_set_the_size_of_the_corruption(tmp_path):
+    x = np.random.default_rng(0).normal(size=2000)
+    table = write_csv(tmp_path / "table.csv", {"x": [1e30] * 4 + [*x[4:]], "y": (x > 0) * 1})
+    result = json.loads(select(table, tmp_path / "run", "--corrupt", "x", "--generations", 1)[0])
+    assert result["fitness"] > 0.6  # the best possible is 0.65, and noise alone gives 0.5
+
+
 def test_held_out_rows_decide_nothing(table, tmp_path):
     results = []
     for seed in 1, 2:
@@ -79,7 +91,16 @@ def test_the_reduced_table_keeps_its_cells(tmp_path, stored):
     if stored:
         pl.DataFrame(columns).write_parquet(table := tmp_path / "table.parquet")
     reduced = tmp_path / "run" / "reduced.csv"
-    select(table, reduced.parent, "--target", 2, "--group", "patient", "--reduced", reduced)
+    select(
+        table,
+        reduced.parent,
+        "--target",
+        2,
+        "--group",
+        "patient",
+        "--reduced",
+        reduced.relative_to(tmp_path),
+    )
     del columns["constant"]
     expected = [list(columns), *zip(*columns.values(), strict=True)]
     guarded = {"=y": "'=y", "=1+1": "'=1+1", None: ""}
@@ -159,6 +180,8 @@ def test_a_config_file_gives_options_and_flags_win(name, file, options, table, t
     [
         (("--scorer", "os.system"), "there is no scorer"),
         (("--scorer", "VotingClassifier"), "needs arguments"),
+        (("--scorer", "SelfTrainingClassifier"), "needs arguments"),
+        (("--penalty", "1e308"), "--penalty must be a number from 0 to 1e9"),
         (("--mutation", "2"), "--mutation must be a number from 0 to 1"),
         (("--corrupt", "label"), "cannot corrupt 'label'"),
         (("--positive", "hihg"), "did you mean 'high'"),

@@ -23,7 +23,7 @@ def assessed(copies=1, lots=None):
     training = sample_of([[0, 9], [1, 0]], [0, 1])
     x = [[cell, 0] for cell in (1, 1, 1, 0, 0, 0, 0, 0, 1, 1)]
     held_out = sample_of(x * copies, ([1] * 4 + [0] * 6) * copies, lots)
-    scorer = make_scorer("neighbour", 0)
+    scorer = make_scorer("neighbour", 0, "ab")
     return assess(scorer, training, held_out, np.array([True, False]), ("well", "ill"), 1, 0)
 
 

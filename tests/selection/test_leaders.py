@@ -4,7 +4,13 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import KMeans
 
 from parallelgp.selection import representatives, thresholds
-from parallelgp.selection.leaders import LEVELS, leader_masks, leads_at, nearest_leaders
+from parallelgp.selection.leaders import (
+    LEVELS,
+    densest_first,
+    leader_masks,
+    leads_at,
+    nearest_leaders,
+)
 from parallelgp.selection.prototypes import RIVALS
 from parallelgp.selection.sample import Sample
 from parallelgp.selection.thresholds import Thresholds
@@ -40,6 +46,19 @@ def test_every_level_of_every_subset_is_a_plain_pass(n_rows):
             assert np.array_equal(np.flatnonzero(leads_at(masks[subset], level)), leaders)
             expected = cdist(queries[subsets == subset], rows[leaders]).min(axis=1) ** 2
             np.testing.assert_allclose(squares[level, subsets == subset], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("n_rows", [1, 4, 150])
+def test_rows_are_ordered_by_the_distances_to_their_five_nearest(n_rows):
+    rows = points(n_rows)
+    sums = np.sort(cdist(rows, rows))[:, :6].sum(axis=1)
+    assert densest_first(rows).tolist() == sums.argsort().tolist()
+
+
+def test_a_clusters_middle_leads_wherever_it_is_in_the_table():
+    x = np.array([[0.0], [0.1], [0.2], [0.3], [0.4]], np.float32)
+    found = Thresholds(sample_of(x, np.zeros(5, int)), 1, {0: (0.25, 0.25)}, False, 0)
+    assert found.leaders(np.array([0])).tolist() == [2]
 
 
 def test_leaders_cover_their_class_and_keep_apart():

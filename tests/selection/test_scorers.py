@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 
@@ -42,7 +43,7 @@ def test_the_soft_vote_agrees_with_numpy(n_rows, group_size):
 
 def test_equal_rows_vote_on_their_class():
     rows = sample_of([[0], [0], [0], [1]], [0, 1, 1, 0])
-    found = make_scorer("neighbour", 0).predict(rows, np.float32([[0.1], [0.9]]))
+    found = make_scorer("neighbour", 0, "ab").predict(rows, np.float32([[0.1], [0.9]]))
     assert found.codes.tolist() == [1, 0]
 
 
@@ -51,8 +52,20 @@ def test_a_classifier_is_validated_on_folds_of_whole_groups():
     codes, lots = np.arange(90) % 2, np.arange(90) % 3  # three groups can only be the three folds
     sample = sample_of(random.normal(size=(90, 3)) + codes[:, None], codes, lots)
     predicted = cross_val_predict(GaussianNB(), sample.x[:, 1:], codes, cv=PredefinedSplit(lots))
-    accuracy = make_scorer(GaussianNB(), 0).validator(sample, 0)
+    accuracy = make_scorer(GaussianNB(), 0, ["well", "ill"]).validator(sample, 0)
     assert accuracy(np.array([False, True, True])) == pytest.approx(np.mean(predicted == codes))
+
+
+@pytest.mark.parametrize("labels", [[1, 2], [2, 1], ["b", "a"]])
+def test_a_classifiers_parameters_name_the_users_labels(labels):
+    classifier = LogisticRegression(class_weight={labels[0]: 100})
+    rows = sample_of([[0], [1], [1], [0]], [0, 1, 1, 1])
+    assert make_scorer(classifier, 0, labels).predict(rows, rows.x).codes.tolist() == [0] * 4
+
+
+def test_the_soft_vote_is_sound_on_twins_among_many_columns():
+    x = np.random.default_rng(0).integers(2, size=(20, 2000)).repeat(2, axis=0)
+    assert SoftNeighbour(sample_of(x, np.arange(40) // 2))(np.ones(2000, bool)) == pytest.approx(1)
 
 
 def test_a_column_is_silent_unless_it_tells_something_alone():
