@@ -64,8 +64,13 @@ class Thresholds:
 
     @property
     def breeding(self) -> Breeding:
+        """The first strings run from random ones down to zeros, which give all classes one level.
+
+        With many classes, a search from random strings alone ends below that plain choice.
+        """
         n_bits = BITS * len(self.counts)
-        return Breeding(n_bits, CROSSOVER, min(FLIP_RATE, MOST_FLIPS / n_bits))
+        flips = min(FLIP_RATE, MOST_FLIPS / n_bits)
+        return Breeding(n_bits, CROSSOVER, flips, sparsest=0.1 / n_bits)
 
     @property
     def cost(self) -> int:

@@ -97,8 +97,11 @@ def _exchange(
 def _vote(
     tiles: Any, chosen: Any, tags: Any, n_rows: int, packed: Any, returned: Any, votes: Any
 ) -> None:
-    """Distances are symmetric, so each tile meets only its own rows and those before it."""
-    for number in range(len(tiles)):
+    """Distances are symmetric, so each tile meets only its own rows and those after it.
+
+    That way round, the last tile's spare lanes cost almost nothing.
+    """
+    for number in range(len(tiles) - 1, -1, -1):
         tile, first = packed[number], number * WIDTH
         offsets = tile[len(chosen)]
         offsets[:] = -BLUR / 4
@@ -109,7 +112,7 @@ def _vote(
                 tile[column, lane] = source[lane]
                 offsets[lane] -= source[lane] * source[lane] * np.float32(0.5)
         returned[first : first + WIDTH] = 0
-        for row in range(0, min(first + WIDTH, n_rows), _ROWS):
+        for row in range(first, n_rows, _ROWS):
             other, lane = row // WIDTH, row % WIDTH
             rows, row_tags = packed[other, 0, lane:], tags[other, 0, lane:]
             _exchange(tile, tags[number], votes[number], rows, row_tags, returned[row], len(chosen))

@@ -27,25 +27,25 @@ JOB = "data.csv", "--islands", 2, "--population", 30, "--generations", 20
 STUCK_READING = """
 import hashlib, os, pathlib, sys
 from parallelgp.cli.main import main
-from parallelgp.training import job
+from parallelgp.training import launch
 
 def read_for_ever(*_):  # in one call, during which no Python handler can run
     pathlib.Path("reading").touch()
     hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)
-job.read_examples = read_for_ever
+launch.read_examples = read_for_ever
 sys.exit(main(["train", *sys.argv[1:]]))
 """
 SIGNALLED_WHILE_SAVING = """
 import os, signal, sys
 from parallelgp.cli.main import main
-from parallelgp.training import job
+from parallelgp.training import launch
 
-write = job.write_checkpoint
+write = launch.write_checkpoint
 def signal_then_write(path, checkpoint):
     if checkpoint.state.generation == 20:
         os.kill(os.getpid(), signal.SIGTERM)
     write(path, checkpoint)
-job.write_checkpoint = signal_then_write
+launch.write_checkpoint = signal_then_write
 sys.exit(main(["train", *sys.argv[1:]]))
 """
 WITHOUT_LOCKS = """

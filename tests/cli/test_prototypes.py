@@ -40,6 +40,17 @@ def test_half_the_rows_keep_the_accuracy(load, loss, tmp_path):
     assert np.median([figure(result, "change")["estimate"] for result in results]) >= -loss
 
 
+def test_among_many_classes_the_search_starves_none_of_rows(tmp_path):
+    random = np.random.default_rng(0)
+    y = np.arange(2000) % 40
+    data = table(
+        tmp_path / "data.csv", random.normal(size=(40, 4))[y] + random.random((2000, 4)), y
+    )
+    result = choose(data, tmp_path / "out", "--stop-after", 0)
+    kept = [each["kept"] for each in result["classes"]]
+    assert np.percentile(kept, 10) > np.mean(kept) / 2
+
+
 def test_random_labels_score_chance(tmp_path):
     random = np.random.default_rng(0)
     data = table(tmp_path / "data.csv", random.random((400, 5)), random.integers(2, size=400))
