@@ -88,6 +88,14 @@ class _Store:
     def __init__(self, network: Network) -> None:
         self._hold(network)
 
+    def _hold(self, network: Network) -> None:
+        self.count, n_columns = network.low.shape
+        n_tiles = 2 * (self.count // LANES + 2)
+        self.boxes = np.zeros((n_tiles, n_columns, 2, LANES))
+        self.sizes, self.codes = np.empty(n_tiles * LANES), np.empty(n_tiles * LANES, np.int64)
+        self.codes[: self.count] = network.codes
+        lay_out(network.low, network.high, self.boxes, self.sizes)
+
     def learn(self, rows: Floats, codes: Integers, rates: tuple[float, ...]) -> int:
         """Returns how many rows changed the network."""
         changes = done = 0
@@ -105,11 +113,3 @@ class _Store:
         ends = self.boxes[: -(-self.count // LANES)].transpose(2, 0, 3, 1).copy()
         ends = ends.reshape(2, -1, self.boxes.shape[1])[:, : self.count]
         return Network(ends[0], ends[1], self.codes[: self.count].copy())
-
-    def _hold(self, network: Network) -> None:
-        self.count, n_columns = network.low.shape
-        n_tiles = 2 * (self.count // LANES + 2)
-        self.boxes = np.zeros((n_tiles, n_columns, 2, LANES))
-        self.sizes, self.codes = np.empty(n_tiles * LANES), np.empty(n_tiles * LANES, np.int64)
-        self.codes[: self.count] = network.codes
-        lay_out(network.low, network.high, self.boxes, self.sizes)

@@ -132,14 +132,14 @@ def _cheapest_for_rows(
 
 
 @subroutine
-def _best_match(costs: Floats, grown: Floats, n_tiles: int, limit: float, work: Floats) -> int:
+def _best_match(costs: Floats, grown: Floats, count: int, limit: float, work: Floats) -> int:
     """The cheapest category that would stay smaller than `limit`, or -1."""
     work[0] = limit
-    _cheapest_below(costs, grown, n_tiles, work, work)
-    best, least = -1, np.inf
-    for lane in range(LANES):
+    _cheapest_below(costs, grown, -(-count // LANES), work, work)
+    best, least, used = -1, np.inf, min(count, LANES)
+    for lane in range(used):
         least = min(least, work[lane])
-    for lane in range(LANES if least < np.inf else 0):
+    for lane in range(used if least < np.inf else 0):
         if work[lane] == least:
             category = int(work[LANES + lane]) * LANES + lane
             best = category if best < 0 else min(best, category)
@@ -205,12 +205,12 @@ def learn(
         work[0], work[1] = alpha, alpha + m
         _rate_categories(row, m, boxes, sizes, n_tiles, work, costs, grown)
         limit = m * (1 - vigilance + SLACK)
-        best = _best_match(costs, grown, n_tiles, limit, work)
+        best = _best_match(costs, grown, count, limit, work)
         contradicts = False
         while best >= 0 and classes[best] != label:  # match tracking
             contradicts = grown[best] == 0
             limit = grown[best] - m * max(epsilon - SLACK, 0)
-            best = _best_match(costs, grown, n_tiles, limit, work)
+            best = _best_match(costs, grown, count, limit, work)
         if best < 0:
             box = boxes[count // LANES, :, :, count % LANES]
             for column in range(m):

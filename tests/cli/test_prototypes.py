@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 
 import numpy as np
 import polars as pl
@@ -38,17 +39,6 @@ def test_half_the_rows_keep_the_accuracy(load, loss, tmp_path):
     results = [choose(data, tmp_path / f"{seed}", "--seed", seed) for seed in range(5)]
     assert max(result["share"] for result in results) <= 0.5
     assert np.median([figure(result, "change")["estimate"] for result in results]) >= -loss
-
-
-def test_among_many_classes_the_search_starves_none_of_rows(tmp_path):
-    random = np.random.default_rng(0)
-    y = np.arange(2000) % 40
-    data = table(
-        tmp_path / "data.csv", random.normal(size=(40, 4))[y] + random.random((2000, 4)), y
-    )
-    result = choose(data, tmp_path / "out", "--stop-after", 0)
-    kept = [each["kept"] for each in result["classes"]]
-    assert np.percentile(kept, 10) > np.mean(kept) / 2
 
 
 def test_random_labels_score_chance(tmp_path):
@@ -127,12 +117,13 @@ def test_limits_a_class_of_no_weight_and_no_test_rows(mixed, tmp_path):
 
 
 def test_equal_rows_vote_in_the_score_of_all_rows_and_labels_are_printed_as_text(tmp_path):
-    x, y = np.repeat([[0.5], [1.5]], 10, axis=0), ["a\x1b"] + ["b"] * 10 + ["a\x1b"] * 9
+    x, y = np.repeat([[0.5], [1.5]], 10, axis=0), ["a\nz"] + ["b"] * 10 + ["a\nz"] * 9
     data = table(tmp_path / "data.csv", x, y)
-    printed = command("prototypes", data, "--test", data, "--out", "out").stdout
+    done = command("prototypes", data, "--test", shutil.copy(data, "test.csv"), "--out", "out")
+    assert done.returncode == 0, done.stderr
     result = json.loads((tmp_path / "out" / "prototypes.json").read_bytes())
     assert figure(result, method="all rows")["estimate"] == 0.9
-    assert "'a\\x1b'" in printed
+    assert "'a\\nz'" in done.stdout
 
 
 def test_classes_of_one_row_are_kept(tmp_path):

@@ -3,7 +3,10 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import KMeans
 
+from parallelgp.config import Settings
+from parallelgp.engine.method import Stream
 from parallelgp.selection import representatives, thresholds
+from parallelgp.selection.genetic import GeneticSearch
 from parallelgp.selection.leaders import (
     LEVELS,
     densest_first,
@@ -78,6 +81,14 @@ def test_a_threshold_of_zero_keeps_all_distinct_rows(limits):
     x = np.vstack([points(50), points(50) + np.float32(1e-6), points(50)])
     found = Thresholds(sample_of(x, np.zeros(150, int)), 1, limits, False, 0)
     assert found.leaders(np.array([0])).tolist() == list(range(100))
+
+
+def test_the_first_strings_include_one_level_for_all_classes():
+    found = Thresholds(sample_of(points(400), np.arange(400) % 20), 20, {}, False, 0)
+    search = GeneticSearch(None, found.breeding, Settings(population=40, islands=1), None)
+    strings = search.start(None, Stream(0, 0))["bits"]
+    spreads = [np.ptp(found.levels(bits, 0.5)) for bits in strings]
+    assert min(spreads) == 0 < 30 < max(spreads)
 
 
 def test_a_groups_rows_do_not_vouch_for_each_other():
