@@ -1,4 +1,4 @@
-"""What a training run prints: its start, its progress and its result."""
+"""What is printed of any search's start and progress, and of a training run's result."""
 
 import operator
 import shlex
@@ -8,16 +8,17 @@ from contextlib import AbstractContextManager
 
 from parallelgp.cli.findings import print_findings
 from parallelgp.cli.progress import progress_line
-from parallelgp.cli.wording import counted
+from parallelgp.cli.wording import counted, shown
 from parallelgp.data.example import CREDIT, EXAMPLE
 from parallelgp.engine.stopping import Ending
 from parallelgp.files import FRONT_FOLDER, MODEL_FILE
 from parallelgp.training.job import Job, Result
+from parallelgp.training.launch import Launch
 from parallelgp.training.summary import Summary
 
 
-def print_start(job: Job) -> None:
-    data, settings, search = job.dataset.description, job.settings, job.trainer.search
+def print_start(job: Launch) -> None:
+    data, settings, search = job.dataset.description, job.settings, job.search
     print(f"Data: {CREDIT if job.data == EXAMPLE else job.data}")
     print(
         f"  {counted(data.n_rows, 'row')} ({data.n_training:,} for training),"
@@ -36,17 +37,20 @@ def print_start(job: Job) -> None:
         print(f"  {verb} generation {search.generation:,}")
 
 
-def progress_display(job: Job) -> AbstractContextManager[Callable[[], None]]:
-    search = job.trainer.search
-
+def progress_of(job: Launch, best: Callable[[], str]) -> AbstractContextManager[Callable[[], None]]:
     def status() -> str:
-        loss, size = job.trainer.method.progress(search.shared)
         elapsed = time.monotonic() - job.started
-        return (
-            f"generation {search.generation:,}: size {size}, log loss {loss:.4f}, {elapsed:.1f} s"
-        )
+        return f"generation {job.search.generation:,}: {best()}, {elapsed:.1f} s"
 
     return progress_line(status, job.started)
+
+
+def progress_display(job: Job) -> AbstractContextManager[Callable[[], None]]:
+    def best() -> str:
+        loss, size = job.trainer.method.progress(job.search.shared)
+        return f"size {size}, log loss {loss:.4f}"
+
+    return progress_of(job, best)
 
 
 def print_result(job: Job, result: Result) -> None:
@@ -84,7 +88,7 @@ def print_scores(summary: Summary) -> None:
         f" (majority class: {summary.test_majority_rate:.2%}; training rows:"
         f" {summary.training_accuracy:.2%})"
     )
-    names = [str(label) if str(label).isprintable() else repr(label) for label in summary.classes]
+    names = list(map(shown, summary.classes))
     width = max(map(len, ["class", *names]))
     answered = map(sum, summary.test_confusion)
     *row_counts, unseen = map(operator.add, answered, summary.test_abstentions or ())

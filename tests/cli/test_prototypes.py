@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 
 import numpy as np
 import polars as pl
@@ -113,6 +114,16 @@ def test_limits_a_class_of_no_weight_and_no_test_rows(mixed, tmp_path):
     high, low, mid = result["classes"]
     assert (high["limits"], low["threshold"], mid["kept"]) == ([0.5, 0.9], 0.2, 0)
     assert result["assessment"] is None
+
+
+def test_equal_rows_vote_in_the_score_of_all_rows_and_labels_are_printed_as_text(tmp_path):
+    x, y = np.repeat([[0.5], [1.5]], 10, axis=0), ["a\nz"] + ["b"] * 10 + ["a\nz"] * 9
+    data = table(tmp_path / "data.csv", x, y)
+    done = command("prototypes", data, "--test", shutil.copy(data, "test.csv"), "--out", "out")
+    assert done.returncode == 0, done.stderr
+    result = json.loads((tmp_path / "out" / "prototypes.json").read_bytes())
+    assert figure(result, method="all rows")["estimate"] == 0.9
+    assert "'a\\nz'" in done.stdout
 
 
 def test_classes_of_one_row_are_kept(tmp_path):

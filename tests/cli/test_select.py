@@ -17,6 +17,8 @@ from tests.commands import (
     write_csv,
 )
 
+COMMANDS = "train", "select", "prototypes"
+
 
 @pytest.fixture
 def table(tmp_path):
@@ -53,6 +55,18 @@ def test_other_scorers(table, tmp_path, scorer):
     assert ("categories" in printed) == (scorer == "artmap")
 
 
+def test_a_scorer_that_fails_on_the_rows_is_refused(tmp_path):
+    table = write_csv(tmp_path / "table.csv", {"x": np.sqrt(np.arange(12)), "y": list("aabb" * 3)})
+    assert_refused(command("select", table, "--scorer", "CategoricalNB"), "cannot score these rows")
+
+
+def test_one_wild_cell_does_not_set_the_size_of_the_corruption(tmp_path):
+    x = np.random.default_rng(0).normal(size=2000)
+    table = write_csv(tmp_path / "table.csv", {"x": [1e30] * 4 + [*x[4:]], "y": (x > 0) * 1})
+    result = json.loads(select(table, tmp_path / "run", "--corrupt", "x", "--generations", 1)[0])
+    assert result["fitness"] > 0.53  # noise alone gives 0.5
+
+
 def test_held_out_rows_decide_nothing(table, tmp_path):
     results = []
     for seed in 1, 2:
@@ -77,7 +91,16 @@ def test_the_reduced_table_keeps_its_cells(tmp_path, stored):
     if stored:
         pl.DataFrame(columns).write_parquet(table := tmp_path / "table.parquet")
     reduced = tmp_path / "run" / "reduced.csv"
-    select(table, reduced.parent, "--target", 2, "--group", "patient", "--reduced", reduced)
+    select(
+        table,
+        reduced.parent,
+        "--target",
+        2,
+        "--group",
+        "patient",
+        "--reduced",
+        reduced.relative_to(tmp_path),
+    )
     del columns["constant"]
     expected = [list(columns), *zip(*columns.values(), strict=True)]
     guarded = {"=y": "'=y", "=1+1": "'=1+1", None: ""}
@@ -115,10 +138,41 @@ def test_a_used_folder_is_left_alone(table, tmp_path):
         (("select", "--resume", "--search", "ga"), "the run began with --search tabu"),
         (("select", "--resume", "--seed", 4), "the run began with --seed 0"),
         (("select", other, "--resume"), "began with other data"),
-        (("train", "--resume"), "select"),
     ]:
         assert_refused(command(*words, "--out", folder), complaint)
     assert files_under(folder) == before
+
+
+@pytest.mark.parametrize("owner", COMMANDS)
+def test_a_run_is_resumed_only_by_its_own_command(owner, table, tmp_path):
+    assert command(owner, table, "--out", "run", "--stop-after", 0).returncode == 0
+    before = files_under(tmp_path)
+    for other in sorted(set(COMMANDS) - {owner}):
+        refusal = command(other, "--resume", "--out", "run")
+        assert_refused(refusal, f"a run of `parallelgp {owner}`, not of {other}")
+    assert files_under(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "options"),
+    [
+        ("select", "selection.json", {"add-noise": 2, "corrupt": ["a"], "penalty": 0.5}),
+        ("prototypes", "prototypes.json", {"share": 0.3, "limits": "0:2", "penalty": 0.5}),
+    ],
+)
+def test_a_config_file_gives_options_and_flags_win(name, file, options, table, tmp_path):
+    config = tmp_path / "search.toml"
+    config.write_text("generations = 2\n" + "".join(f"{k} = {v!r}\n" for k, v in options.items()))
+    words = name, table, "--config", config, "--out", "run"
+    assert command(*words, "--penalty", 0).returncode == 0
+    result = json.loads((tmp_path / "run" / file).read_bytes())
+    wanted = {key.replace("-", "_"): value for key, value in options.items()} | {"penalty": 0}
+    assert result["options"] | wanted == result["options"]
+    assert result["generations"] == 2
+    assert command(*words, "--penalty", 0, "--resume").returncode == 0
+    assert_refused(command(*words, "--resume"), "the run began with --penalty 0")
+    config.write_text("penalti = 1")
+    assert_refused(command(*words), "did you mean 'penalty'")
 
 
 @pytest.mark.parametrize(
@@ -126,6 +180,8 @@ def test_a_used_folder_is_left_alone(table, tmp_path):
     [
         (("--scorer", "os.system"), "there is no scorer"),
         (("--scorer", "VotingClassifier"), "needs arguments"),
+        (("--scorer", "SelfTrainingClassifier"), "needs arguments"),
+        (("--penalty", "1e308"), "--penalty must be a number from 0 to 1e9"),
         (("--mutation", "2"), "--mutation must be a number from 0 to 1"),
         (("--corrupt", "label"), "cannot corrupt 'label'"),
         (("--positive", "hihg"), "did you mean 'high'"),

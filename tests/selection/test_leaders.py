@@ -3,8 +3,17 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import KMeans
 
+from parallelgp.config import Settings
+from parallelgp.engine.method import Stream
 from parallelgp.selection import representatives, thresholds
-from parallelgp.selection.leaders import LEVELS, leader_masks, leads_at, nearest_leaders
+from parallelgp.selection.genetic import GeneticSearch
+from parallelgp.selection.leaders import (
+    LEVELS,
+    densest_first,
+    leader_masks,
+    leads_at,
+    nearest_leaders,
+)
 from parallelgp.selection.prototypes import RIVALS
 from parallelgp.selection.sample import Sample
 from parallelgp.selection.thresholds import Thresholds
@@ -42,6 +51,19 @@ def test_every_level_of_every_subset_is_a_plain_pass(n_rows):
             np.testing.assert_allclose(squares[level, subsets == subset], expected, rtol=1e-5)
 
 
+@pytest.mark.parametrize("n_rows", [1, 4, 150])
+def test_rows_are_ordered_by_the_distances_to_their_five_nearest(n_rows):
+    rows = points(n_rows)
+    sums = np.sort(cdist(rows, rows))[:, :6].sum(axis=1)
+    assert densest_first(rows).tolist() == sums.argsort().tolist()
+
+
+def test_a_clusters_middle_leads_wherever_it_is_in_the_table():
+    x = np.array([[0.0], [0.1], [0.2], [0.3], [0.4]], np.float32)
+    found = Thresholds(sample_of(x, np.zeros(5, int)), 1, {0: (0.25, 0.25)}, False, 0)
+    assert found.leaders(np.array([0])).tolist() == [2]
+
+
 def test_leaders_cover_their_class_and_keep_apart():
     x, codes = points(400), np.arange(400) % 3
     found, levels = Thresholds(sample_of(x, codes), 3, {}, False, 0), np.array([9, 30, 63])
@@ -59,6 +81,14 @@ def test_a_threshold_of_zero_keeps_all_distinct_rows(limits):
     x = np.vstack([points(50), points(50) + np.float32(1e-6), points(50)])
     found = Thresholds(sample_of(x, np.zeros(150, int)), 1, limits, False, 0)
     assert found.leaders(np.array([0])).tolist() == list(range(100))
+
+
+def test_the_first_strings_include_one_level_for_all_classes():
+    found = Thresholds(sample_of(points(400), np.arange(400) % 20), 20, {}, False, 0)
+    search = GeneticSearch(None, found.breeding, Settings(population=40, islands=1), None)
+    strings = search.start(None, Stream(0, 0))["bits"]
+    spreads = [np.ptp(found.levels(bits, 0.5)) for bits in strings]
+    assert min(spreads) == 0 < 30 < max(spreads)
 
 
 def test_a_groups_rows_do_not_vouch_for_each_other():
