@@ -6,6 +6,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
+from parallelgp.kernel.branchless import either
 from parallelgp.kernel.compiler import compiled, subroutine
 from parallelgp.kernel.randomness import (
     COUNTER,
@@ -76,7 +77,7 @@ def _set_leaf(grammar: Grammar, anchor: int, counter: Counter, node: Any) -> Non
     node.column = weighted(counter, grammar.column_odds)
     node.centre = grammar.anchors[anchor, node.column]
     size = 1.0 if grammar.is_indicator[node.column] else log_uniform(counter, 0.5, 2.0)
-    node.scale = size if uniform(counter) < 0.5 else -size
+    node.scale = size * either(uniform(counter) < 0.5, 1, -1)
 
 
 @subroutine
@@ -89,13 +90,12 @@ def _draw_kind(grammar: Grammar, counter: Counter, least: int, most: int) -> int
     """A primitive whose arity is from `least` to `most`, or LEAF if there is none."""
     fitting = 0
     for kind in grammar.kinds:
-        fitting += least <= grammar.arities[kind] <= most
-    skip = below(counter, fitting)
+        fitting += (least <= grammar.arities[kind]) & (grammar.arities[kind] <= most)
+    skip, drawn = below(counter, fitting), LEAF
     for kind in grammar.kinds:
-        skip -= least <= grammar.arities[kind] <= most
-        if skip < 0:
-            return kind
-    return LEAF
+        fits = (least <= grammar.arities[kind]) & (grammar.arities[kind] <= most)
+        drawn, skip = either(fits & (skip == 0), kind, drawn), skip - fits
+    return drawn
 
 
 @subroutine

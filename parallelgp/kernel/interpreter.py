@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from parallelgp.expression.formula import interpret
 from parallelgp.expression.primitives import PRIMITIVES
+from parallelgp.kernel.branchless import either
 from parallelgp.kernel.compiler import c_function, compiled
 from parallelgp.kernel.functions import FUNCTIONS, QUICK_FUNCTIONS
 from parallelgp.kernel.lanes import INT, Lanes, Memory, Variable, emitted, loop
@@ -43,9 +44,9 @@ def assemble(
     """The instructions of all trees, end to end, and where each tree's begin."""
     count, max_nodes = trees.shape
     programs = np.empty((count * (max_nodes + 1), FIELDS), np.int32)
-    starts, waiting = np.empty(count, np.int64), np.empty(max_nodes, np.int64)
+    starts, calls = np.empty(count, np.int64), np.empty(max_nodes, np.int64)
     numbers = programs.view(np.float32)
-    if not _assemble(trees, n_columns, arities, programs, numbers, starts, waiting):
+    if not _assemble(trees, n_columns, arities, programs, numbers, starts, calls):
         raise ValueError("a tree has an unknown primitive or column, or is not well formed")
     return programs, starts
 
@@ -54,72 +55,74 @@ def assemble(
     types.boolean, TREES, types.int64, STARTS, PROGRAMS, types.float32[:, ::1], STARTS, STARTS
 )
 def _assemble(
-    trees: Trees,
-    n_columns: int,
-    arities: Any,
-    programs: Any,
-    numbers: Any,
-    starts: Any,
-    waiting: Any,
+    trees: Trees, n_columns: int, arities: Any, programs: Any, numbers: Any, starts: Any, calls: Any
 ) -> bool:
-    """`waiting` is a stack of operands: a leaf's position until it is used, or -1 once computed."""
+    """A tree's shape cannot be guessed, so what may be needed is written, and kept if it was."""
 
-    def emit(at: int, base: int, leaf: Any) -> int:
-        if leaf.kind == CONSTANT:
-            programs[at, 0], numbers[at, 3] = base + NUMBER, leaf.scale
-        else:
-            programs[at, 0] = base + SCALED * ((leaf.scale != 1) | (leaf.centre != 0))
-            programs[at, 1] = leaf.column * WIDTH
-            numbers[at, 2], numbers[at, 3] = leaf.scale, -leaf.scale * leaf.centre
-        return at + 1
+    def write_operand(at: int, node: Any) -> int:
+        """Returns where it comes from."""
+        row = np.uint64(at)
+        programs[row, 1] = node.column * WIDTH
+        numbers[row, 2], numbers[row, 3] = node.scale, -node.scale * node.centre
+        column = either((node.scale != 1) | (node.centre != 0), SCALED, PLAIN)
+        return either(node.kind >= CALL, STACK, either(node.kind == CONSTANT, NUMBER, column))
 
     at = 0
     for index in range(len(trees)):
-        tree, depth = trees[index], 0
+        tree, size, n_calls = trees[index], 0, 0
         starts[index] = at
-        for position in range(len(tree)):
-            kind = tree[position]["kind"]
+        for node in tree:
+            kind, span = node["kind"], node["span"]
             if kind == UNUSED:
                 break
-            if not (UNUSED < kind < len(arities) and 0 <= tree[position]["column"] < n_columns):
+            known = (kind > UNUSED) & (kind < len(arities)) & (np.uint32(node["column"]) < n_columns)
+            if not known & (span > 0) & (span <= size + 1) & ((span == 1) == (kind < CALL)):
                 return False
-            if kind < CALL:
-                waiting[depth] = position
-                depth += 1
-                continue
-            arity = arities[kind]
-            depth -= arity - 1
-            if depth < 1:
-                return False
-            left, right = waiting[depth - 1], waiting[depth + arity - 2]
-            base = PRIMITIVE + FORMS * (kind - CALL)
-            if arity > 2:  # the leaves go on the stack, above the arguments that were computed
-                places, place = 0, arity
-                for is_leaf in range(2):
-                    for argument in range(arity):
-                        leaf = waiting[depth - 1 + argument]
-                        if (leaf >= 0) == is_leaf:
-                            place -= 1
-                            places |= place << 2 * argument
-                            if is_leaf:
-                                at = emit(at, LOAD if at == starts[index] else PUSH, tree[leaf])
-                programs[at, 0], programs[at, 1], waiting[depth - 1] = base, places, -1
-                at += 1
-                continue
-            if left >= 0 and right >= 0:
-                at = emit(at, LOAD if at == starts[index] else PUSH, tree[left])
-            if arity == 2 and right >= 0:
-                at = emit(at, base, tree[right])
-            elif arity == 2 and left >= 0:
-                at = emit(at, base + SWAPPED, tree[left])
-            else:
-                programs[at, 0] = base if arity == 1 else base + SWAPPED + STACK
-                at += 1
-            waiting[depth - 1] = -1
-        if depth != 1:
+            calls[np.uint64(n_calls)] = size
+            size, n_calls = size + 1, n_calls + (kind >= CALL)
+        if size == 0 or tree[size - 1]["span"] != size:
             return False
-        if waiting[0] >= 0:
-            at = emit(at, LOAD, tree[0])
+        programs[at, 0] = PUSH + write_operand(at, tree[0])
+        at += size == 1
+        for call in range(n_calls):
+            last = calls[call] - 1
+            node, right = tree[np.uint64(last + 1)], tree[np.uint64(last)]
+            arity = arities[np.uint64(node["kind"])]
+            base = PRIMITIVE + FORMS * (node["kind"] - CALL)
+            first = last - either(arity == 2, right["span"], 0)
+            if arity > 2:  # the leaves go on the stack, above the arguments that were computed
+                places, n_leaves, computed = 0, 0, 0
+                for argument in range(arity - 1, -1, -1):
+                    if first < 0:
+                        return False
+                    if tree[first]["kind"] < CALL:
+                        n_leaves += 1
+                        places |= (n_leaves - 1) << 2 * argument
+                    first -= tree[first]["span"]
+                if node["span"] != last + 1 - first:
+                    return False
+                at, first = at + n_leaves, last
+                for argument in range(arity - 1, -1, -1):
+                    if tree[first]["kind"] < CALL:
+                        row = at - 1 - (places >> 2 * argument & 3)
+                        programs[row, 0] = PUSH + write_operand(row, tree[first])
+                    else:
+                        places |= (n_leaves + computed) << 2 * argument
+                        computed += 1
+                    first -= tree[first]["span"]
+                programs[at, 0], programs[at, 1] = base, places
+                at += 1
+                continue
+            if first < 0 or node["span"] != last + 1 - first + tree[np.uint64(first)]["span"]:
+                return False
+            left, folds_right = tree[np.uint64(first)], right["kind"] < CALL
+            programs[np.uint64(at), 0] = PUSH + write_operand(at, left)
+            at += folds_right & (left["kind"] < CALL)
+            form = write_operand(at, tree[np.uint64(either(folds_right, last, first))])
+            form += either(folds_right, 0, SWAPPED)
+            programs[np.uint64(at), 0] = base + either(arity == 2, form, 0)
+            at += 1
+        programs[starts[index], 0] += LOAD - PUSH  # there is no result to save yet
         programs[at, 0] = END
         at += 1
     return True
@@ -135,7 +138,7 @@ def _cases(
             top.set(top.get().column(-1))
             return top.get().load()
         if kind == NUMBER:
-            return instruction.at(3).splat()
+            return instruction.at(2).splat()
         column = tile.at(instruction.at(1).scalar()).load()
         if kind == PLAIN:
             return column

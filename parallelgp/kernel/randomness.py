@@ -7,6 +7,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
+from parallelgp.kernel.branchless import either
 from parallelgp.kernel.compiler import compiled, subroutine
 
 Counter = NDArray[np.uint64]  # one element, which every draw advances
@@ -57,13 +58,11 @@ def log_uniform(counter: Counter, low: float, high: float) -> float:
 def weighted(counter: Counter, cumulative: NDArray[np.float64]) -> int:
     """An index, given the running sum of the indices' weights."""
     target = uniform(counter) * cumulative[-1]
-    low, high = 0, len(cumulative) - 1
-    while low < high:
-        middle = (low + high) // 2
-        if cumulative[middle] <= target:
-            low = middle + 1
-        else:
-            high = middle
+    low, left = 0, len(cumulative)
+    while left > 1:
+        half = left >> 1
+        low = either(cumulative[low + half - 1] <= target, low + half, low)
+        left -= half
     return low
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
+from parallelgp.kernel.branchless import either
 from parallelgp.kernel.compiler import compiled
 from parallelgp.kernel.randomness import COUNTER, Counter, below, new_counter, restart
 
@@ -24,11 +25,21 @@ def fittest_by_niche(
     fitness: NDArray[np.float64], niches: Indices, count: int, room: int
 ) -> Indices:
     """The `count` fittest, best first; the first `room` distinct ones of each niche go ahead."""
-    order = np.argsort(-fitness, kind="stable")
+    order = _ranking(fitness)
     chosen = np.empty(min(count, len(order)), np.int64)
     table = np.zeros(2 << len(order).bit_length(), np.int64)
     _fittest_by_niche(fitness, niches, order, room, table, np.zeros_like(table), chosen)
     return chosen
+
+
+def _ranking(fitness: NDArray[np.float64]) -> Indices:
+    """Best first, and equals in their order. NumPy's stable sort has no SIMD, so use two others."""
+    costs, bits = np.fmin(-fitness, np.inf), len(fitness).bit_length()
+    order = costs.argsort()
+    costs = costs[order]
+    order[1:] |= (costs[1:] != costs[:-1]).cumsum() << bits
+    order.sort()
+    return order & (1 << bits) - 1
 
 
 @compiled(types.void, _FITNESS, types.int64, types.int64, COUNTER, _INTEGERS)
@@ -38,7 +49,7 @@ def _tournaments(fitness: Any, entrants: int, key: int, counter: Counter, out: I
         winner = below(counter, len(fitness))
         for _ in range(entrants - 1):
             rival = below(counter, len(fitness))
-            winner = rival if fitness[rival] > fitness[winner] else winner
+            winner = either(fitness[rival] > fitness[winner], rival, winner)
         out[slot] = winner
 
 

@@ -1,5 +1,6 @@
 """The layout of rows in memory: [tile][column][WIDTH] float32."""
 
+import ctypes
 import math
 from collections.abc import Callable
 from typing import Any
@@ -29,8 +30,8 @@ def empty_tiles(
     """Starts on a cache line; NumPy promises only 16 bytes."""
     shape = n_tiles, n_columns, WIDTH
     raw = allocate(math.prod(shape) + 16, np.float32)
-    start = -raw.__array_interface__["data"][0] % 64 // 4
-    return raw[start : start + math.prod(shape)].reshape(shape)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % 64
+    return np.ndarray(shape, np.float32, raw.data, start)
 
 
 def to_tiles(columns: NDArray[Any], padding: float | None = None) -> Tiles:

@@ -2,10 +2,12 @@
 
 import numba
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 from parallelgp.expression.primitives import PRIMITIVES
-from parallelgp.kernel.compiler import subroutine
+from parallelgp.kernel.branchless import either
+from parallelgp.kernel.compiler import compiled, subroutine
 
 # A node's kind. UNUSED pads a tree to the population's width; primitive p has kind CALL + p.
 # A `Vocabulary` numbers the user's own primitives on from there.
@@ -27,7 +29,9 @@ def empty_trees(count: int, max_nodes: int) -> Trees:
 
 
 def lengths(trees: Trees) -> NDArray[np.int64]:
-    return trees["span"].max(axis=1).astype(np.int64)
+    out = np.empty(len(trees), np.int64)
+    _lengths(np.ascontiguousarray(trees), out)
+    return out
 
 
 def leaf_trees(columns: NDArray[np.int64], max_nodes: int) -> Trees:
@@ -40,11 +44,15 @@ def leaf_trees(columns: NDArray[np.int64], max_nodes: int) -> Trees:
 
 @subroutine
 def length(tree: Trees) -> int:
-    low, high = 0, len(tree)
-    while low < high:
-        middle = (low + high) // 2
-        if tree[middle]["kind"] == UNUSED:
-            high = middle
-        else:
-            low = middle + 1
+    low, left = 0, len(tree) + 1
+    while left > 1:
+        half = left >> 1
+        low = either(tree[low + half - 1]["kind"] != UNUSED, low + half, low)
+        left -= half
     return low
+
+
+@compiled(types.void, TREES.copy(readonly=True), types.int64[::1])
+def _lengths(trees: Trees, out: NDArray[np.int64]) -> None:
+    for index in range(len(trees)):
+        out[index] = length(trees[index])

@@ -76,5 +76,6 @@ def _gains(
 
         columns = np.uint64(0)
         for node in trees[i, :size]:
-            columns |= np.uint64(node["kind"] == LEAF) << np.uint64(node["column"] % 61)
+            bit = np.uint32(node["column"]) % np.uint32(61)
+            columns |= np.uint64(node["kind"] == LEAF) << np.uint64(bit)
         niches[i] = np.int64(mix(mix(columns) + np.uint64(best_score)) >> np.uint64(1))

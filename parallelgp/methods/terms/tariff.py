@@ -90,15 +90,14 @@ def _prices(
     out: Floats,
 ) -> None:
     for i in range(len(trees)):
-        price, last_arity, size = 0.0, 0, 0
+        price, last_arity, size, n_faults = 0.0, 0, 0, 0
         for node in trees[i]:
             if node["kind"] == UNUSED:
                 break
-            arity = arities[node["kind"]]
-            price += by_kind[node["kind"]] + by_column[node["column"]] * (node["kind"] == LEAF)
-            price += FORBIDDEN * (
-                arity == last_arity == 1
-            )  # nobody wants to read abs(tanh(abs(x)))
-            price += FORBIDDEN * (node["kind"] == LEAF and abs(node["scale"]) > steepest)
+            kind, is_leaf = np.uint64(node["kind"]), node["kind"] == LEAF
+            arity = arities[kind]
+            price += by_kind[kind] + by_column[np.uint64(node["column"])] * is_leaf
+            is_stacked = (arity == 1) & (last_arity == 1)  # nobody wants to read abs(tanh(abs(x)))
+            n_faults += is_stacked | is_leaf & (abs(node["scale"]) > steepest)
             last_arity, size = arity, size + 1
-        out[i] = price - leaf_discount * (size == 1)
+        out[i] = price + FORBIDDEN * n_faults - leaf_discount * (size == 1)
