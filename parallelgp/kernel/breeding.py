@@ -6,8 +6,8 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from parallelgp.kernel.branchless import either
 from parallelgp.kernel.compiler import compiled, subroutine
+from parallelgp.kernel.hints import either, inlined, prefetch
 from parallelgp.kernel.randomness import (
     COUNTER,
     Counter,
@@ -71,7 +71,7 @@ def breed(grammar: Grammar, trees: Trees, parents: NDArray[np.int64], key: int) 
     return children
 
 
-@subroutine
+@inlined
 def _set_leaf(grammar: Grammar, anchor: int, counter: Counter, node: Any) -> None:
     node.kind, node.span = LEAF, 1
     node.column = weighted(counter, grammar.column_odds)
@@ -80,12 +80,12 @@ def _set_leaf(grammar: Grammar, anchor: int, counter: Counter, node: Any) -> Non
     node.scale = size * either(uniform(counter) < 0.5, 1, -1)
 
 
-@subroutine
+@inlined
 def _set_call(node: Any, kind: int, span: int) -> None:
     node.kind, node.span, node.column, node.scale, node.centre = kind, span, 0, 0.0, 0.0
 
 
-@subroutine
+@inlined
 def _draw_kind(grammar: Grammar, counter: Counter, least: int, most: int) -> int:
     """A primitive whose arity is from `least` to `most`, or LEAF if there is none."""
     fitting = 0
@@ -130,26 +130,27 @@ def _grow(grammar: Grammar, anchor: int, counter: Counter, budget: int, out: Tre
         end += 1
 
 
-@subroutine
+@inlined
 def copy_nodes(source: Trees, start: int, stop: int, out: Trees, at: int) -> int:
     for i in range(stop - start):
-        out[at + i] = source[start + i]
+        out[np.uint64(at + i)] = source[np.uint64(start + i)]
     return at + stop - start
 
 
-@subroutine
+@inlined
 def splice(tree: Trees, size: int, cut: int, donor: Trees, graft: int, child: Trees) -> None:
     """Write `tree`, with the subtree that ends at `cut` replaced by the donor's at `graft`."""
     start = cut + 1 - tree[cut]["span"]
     growth = donor[graft]["span"] - tree[cut]["span"]
     at = copy_nodes(tree, np.int64(0), start, child, np.int64(0))
-    at = copy_nodes(donor, graft + 1 - donor[graft]["span"], graft + 1, child, at)
-    copy_nodes(tree, cut + 1, size, child, at)
+    copy_nodes(donor, graft + 1 - donor[graft]["span"], graft + 1, child, at)
     for i in range(cut + 1, size):
-        child[i + growth]["span"] += growth * (i - tree[i]["span"] < start)
+        node, place = tree[np.uint64(i)], np.uint64(i + growth)
+        child[place] = node
+        child[place]["span"] = node["span"] + either(i - node["span"] < start, growth, 0)
 
 
-@subroutine
+@inlined
 def _nudge(grammar: Grammar, counter: Counter, step: float, node: Any) -> None:
     if node.kind == CONSTANT:
         node.scale += step * bell(counter)
@@ -160,7 +161,7 @@ def _nudge(grammar: Grammar, counter: Counter, step: float, node: Any) -> None:
         node.centre += step * bell(counter) / max(1.0, abs(node.scale))
 
 
-@subroutine
+@inlined
 def _mutate_in_place(
     grammar: Grammar, anchor: int, counter: Counter, operator: int, child: Trees, at: int
 ) -> None:
@@ -186,7 +187,7 @@ def _mutate_in_place(
         _set_leaf(grammar, anchor, counter, child[at])
 
 
-@subroutine
+@inlined
 def _wrap(
     grammar: Grammar, anchor: int, counter: Counter, tree: Trees, cut: int, room: int, out: Trees
 ) -> int:
@@ -207,7 +208,7 @@ def _wrap(
     return end + 1
 
 
-@subroutine
+@inlined
 def _bend(grammar: Grammar, counter: Counter, tree: Trees, cut: int, room: int, out: Trees) -> int:
     """Write f(subtree + constant), for a unary f, if that fits in `room`; return the length."""
     end = copy_nodes(tree, cut + 1 - tree[cut]["span"], cut + 1, out, np.int64(0))
@@ -243,6 +244,7 @@ def _breed(
 ) -> None:
     for index in range(len(children)):
         restart(counter, key, index)
+        prefetch(trees[parents[min(index + 1, len(children) - 1), 0]])
         tree, child, donor = trees[parents[index, 0]], children[index], spare[0]
         size, anchor = length(tree), below(counter, len(grammar.anchors))
         operator, cut = weighted(counter, OPERATOR_ODDS), below(counter, size)

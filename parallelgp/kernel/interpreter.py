@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from parallelgp.expression.formula import interpret
 from parallelgp.expression.primitives import PRIMITIVES
-from parallelgp.kernel.branchless import either
 from parallelgp.kernel.compiler import c_function, compiled
+from parallelgp.kernel.hints import either, prefetch
 from parallelgp.kernel.functions import FUNCTIONS, QUICK_FUNCTIONS
 from parallelgp.kernel.lanes import INT, Lanes, Memory, Variable, emitted, loop
 from parallelgp.kernel.tiles import WIDTH
@@ -71,6 +71,7 @@ def _assemble(
     for index in range(len(trees)):
         tree, size, n_calls = trees[index], 0, 0
         starts[index] = at
+        prefetch(trees[min(index + 2, len(trees) - 1)])
         for node in tree:
             kind, span = node["kind"], node["span"]
             if kind == UNUSED:

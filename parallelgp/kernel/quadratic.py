@@ -1,5 +1,6 @@
 """Quadratic models of a loss: their matrices, and solving them without BLAS, in a fixed order."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -33,14 +34,19 @@ def weighted_grams(z: Tiles, curvatures: Tiles, thinning: float) -> Parts:
     _grams(
         z, z.reshape(-1), curvatures, thinning, rows, roots, empty_tiles(TILES_PER_CHUNK, n), parts
     )
-    below, left = np.tril_indices(n)
-    return parts.reshape(len(parts), -1, 2).take(below * n + left, axis=1)
+    return parts.reshape(len(parts), -1, 2).take(_triangle(n)[0], axis=1)
 
 
 def symmetric(triangles: NDArray[np.float64], n: int) -> Matrices:
-    positions = np.zeros((n, n), np.int64)
-    positions[np.tril_indices(n)] = np.arange(triangles.shape[1])
-    return triangles.take(np.maximum(positions, positions.T), axis=1)
+    return triangles.take(_triangle(n)[1], axis=1)
+
+
+@functools.lru_cache(maxsize=8)
+def _triangle(n: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where the lower triangle's entries lie in a flat matrix, and a matrix's in the triangle."""
+    rows, columns = np.arange(n)[:, None], np.arange(n)
+    below, left = np.maximum(rows, columns), np.minimum(rows, columns)
+    return np.flatnonzero(rows >= columns), below * (below + 1) // 2 + left
 
 
 @compiled(

@@ -7,8 +7,8 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from parallelgp.kernel.branchless import either
 from parallelgp.kernel.compiler import compiled, subroutine
+from parallelgp.kernel.hints import either
 
 Counter = NDArray[np.uint64]  # one element, which every draw advances
 COUNTER = types.uint64[::1]

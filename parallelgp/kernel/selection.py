@@ -6,8 +6,8 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from parallelgp.kernel.branchless import either
 from parallelgp.kernel.compiler import compiled
+from parallelgp.kernel.hints import either
 from parallelgp.kernel.randomness import COUNTER, Counter, below, new_counter, restart
 
 Indices = NDArray[np.int64]
@@ -33,13 +33,17 @@ def fittest_by_niche(
 
 
 def _ranking(fitness: NDArray[np.float64]) -> Indices:
-    """Best first, and equals in their order. NumPy's stable sort has no SIMD, so use two others."""
-    costs, bits = np.fmin(-fitness, np.inf), len(fitness).bit_length()
-    order = costs.argsort()
-    costs = costs[order]
-    order[1:] |= (costs[1:] != costs[:-1]).cumsum() << bits
-    order.sort()
-    return order & (1 << bits) - 1
+    """Best first, and equals in their order.
+
+    NumPy's stable sort is quick only on what is nearly sorted. So its SIMD sort goes first, on
+    integers that are ordered like the floats, with the index in place of the last bits.
+    """
+    costs, index_mask = 0.0 - fitness, (1 << len(fitness).bit_length()) - 1
+    keys = costs.view(np.int64)
+    keys = (keys ^ (keys >> 63) & (2**63 - 1)) & ~index_mask | np.arange(len(keys))
+    keys.sort()
+    order = keys & index_mask
+    return order.take(costs.take(order).argsort(kind="stable"))
 
 
 @compiled(types.void, _FITNESS, types.int64, types.int64, COUNTER, _INTEGERS)

@@ -6,8 +6,8 @@ from numba import types
 from numpy.typing import NDArray
 
 from parallelgp.expression.primitives import PRIMITIVES
-from parallelgp.kernel.branchless import either
 from parallelgp.kernel.compiler import compiled, subroutine
+from parallelgp.kernel.hints import either
 
 # A node's kind. UNUSED pads a tree to the population's width; primitive p has kind CALL + p.
 # A `Vocabulary` numbers the user's own primitives on from there.
@@ -32,6 +32,11 @@ def lengths(trees: Trees) -> NDArray[np.int64]:
     out = np.empty(len(trees), np.int64)
     _lengths(np.ascontiguousarray(trees), out)
     return out
+
+
+def join_trees(*parts: Trees, axis: int = 0) -> Trees:
+    """As bytes, since NumPy would copy records a field at a time."""
+    return np.concatenate([part.view(np.uint8) for part in parts], axis).view(NODE)
 
 
 def leaf_trees(columns: NDArray[np.int64], max_nodes: int) -> Trees:

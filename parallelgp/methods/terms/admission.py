@@ -1,13 +1,12 @@
 """The step between epochs: candidates that pay for themselves join the model; idle terms leave."""
 
-import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from parallelgp.kernel.machine import tree_values
 from parallelgp.kernel.sums import products, total
-from parallelgp.kernel.trees import Trees, lengths
+from parallelgp.kernel.trees import UNUSED, Trees, lengths
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.terms.fitness import VARIANCE_FLOOR, varies
 from parallelgp.methods.terms.fitting import fit_weights, penalised_loss
@@ -41,7 +40,7 @@ def admit(
     """A quadratic model of the loss proposes changes, which stand if the real loss agrees."""
     wider = _with_candidates(crew, head, candidates)
     weights, active = wider.weights, wider.active
-    nodes, prices = np.array([0, *lengths(wider.trees)]), np.array([0, *tariff.prices(wider.trees)])
+    nodes, prices = np.append(0, lengths(wider.trees)), np.append(0, tariff.prices(wider.trees))
     ridges, limit = tariff.ridges[nodes], max_size or np.inf
     twins = _twins(wider, sample, crew.vocabulary)
     costs = Costs(nodes, ridges, prices, tariff.weight_price, tuning.swap_price, limit, twins)
@@ -51,7 +50,7 @@ def admit(
 
     pinned, new_terms = np.zeros_like(active), tuning.new_terms
     for attempt in range(ATTEMPTS):
-        proposal = copy.deepcopy(present)
+        proposal = present.fork()
         if not proposal.improve(new_terms, pinned) and attempt:  # the first refits in any case
             break
         is_in = proposal.active.sum(axis=0) > 0
@@ -82,24 +81,30 @@ def _twins(head: Head, sample: Rows, vocabulary: Vocabulary) -> Mask:
     gram = total(products(z * sample.targets[:, :1], z))
     covariances = gram - gram[0] * gram[0, :, None] / max(gram[0, 0], 1e-30)
     variances = np.diagonal(covariances)
-    forms = np.hstack([head.trees["kind"], head.trees["column"]])
+    firsts: dict[bytes, int] = {}
+    shapes = np.hstack([head.trees["kind"], head.trees["column"]])
+    forms = np.array([firsts.setdefault(shape.tobytes(), i) for i, shape in enumerate(shapes)])
     is_column = lengths(head.trees) == 1
     limits = np.where(is_column & is_column[:, None], np.inf, TWIN_CORRELATION)
-    limits[(forms == forms[:, None]).all(axis=2)] = SAME_FORM_CORRELATION
+    limits[forms == forms[:, None]] = SAME_FORM_CORRELATION
     scales = np.sqrt(abs(variances * variances[:, None])) + 1e-30
-    return np.pad((abs(covariances) / scales)[1:, 1:] > limits, (1, 0))
+    twins = np.zeros(gram.shape, bool)
+    twins[1:, 1:] = (abs(covariances) / scales)[1:, 1:] > limits
+    return twins
 
 
 def _with_candidates(crew: Crew, head: Head, candidates: Trees) -> Head:
     """Leaves out those that are nearly constant, or not finite at every node on every row."""
     means, variances = crew.moments(candidates)
     usable = np.array(list(map(varies, means, variances)))
-    owners, ends = np.nonzero(np.isin(candidates["kind"], crew.vocabulary.partial))
+    is_partial = np.zeros(len(crew.vocabulary.arities), bool)
+    is_partial[crew.vocabulary.partial] = True
+    owners, ends = np.nonzero(is_partial[candidates["kind"]])
     if len(owners):
-        subtrees = np.zeros_like(candidates[owners])
-        for subtree, tree, end in zip(subtrees, candidates[owners], ends, strict=True):
-            span = tree[end]["span"]
-            subtree[:span] = tree[end + 1 - span : end + 1]
+        positions, spans = np.arange(candidates.shape[1]), candidates["span"][owners, ends, None]
+        starts = (owners * len(positions) + ends + 1)[:, None] - spans
+        subtrees = candidates.take(starts + positions, mode="clip")
+        subtrees["kind"][positions >= spans] = UNUSED
         usable[owners[np.isnan(crew.moments(subtrees)[1])]] = False
     spreads = np.sqrt(variances[usable] + VARIANCE_FLOOR)
-    return head.with_terms(candidates[usable], means[usable], spreads)
+    return head.with_terms(candidates.compress(usable, 0), means[usable], spreads)

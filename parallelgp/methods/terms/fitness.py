@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from parallelgp.kernel.compiler import compiled
 from parallelgp.kernel.randomness import mix
-from parallelgp.kernel.trees import LEAF, TREES, Trees, length
+from parallelgp.kernel.trees import LEAF, TREES, UNUSED, Trees
 from parallelgp.methods.terms.head import Floats
 from parallelgp.methods.terms.tariff import Tariff
 
@@ -58,7 +58,13 @@ def _gains(
     n_targets = len(totals)
     n_scores = n_targets // 2
     for i in range(len(trees)):
-        size, mean = length(trees[i]), sums[i, 0] / totals[0]
+        size, columns = 0, np.uint64(0)
+        for node in trees[i]:
+            if node["kind"] == UNUSED:
+                break
+            bit = np.uint32(node["column"]) % np.uint32(61)
+            size, columns = size + 1, columns | np.uint64(node["kind"] == LEAF) << np.uint64(bit)
+        mean = sums[i, 0] / totals[0]
         variance = sums[i, n_targets] / totals[0] - mean * mean
         ridge = ridges[size] * (variance + VARIANCE_FLOOR)
         paying, best, best_score = 0.0, 0.0, 0
@@ -73,9 +79,4 @@ def _gains(
                 best, best_score = gain, k
         gain = paying if paying > 0 else best - weight_price
         gains[i] = gain if varies(mean, variance) and np.isfinite(paying) else UNFIT
-
-        columns = np.uint64(0)
-        for node in trees[i, :size]:
-            bit = np.uint32(node["column"]) % np.uint32(61)
-            columns |= np.uint64(node["kind"] == LEAF) << np.uint64(bit)
         niches[i] = np.int64(mix(mix(columns) + np.uint64(best_score)) >> np.uint64(1))

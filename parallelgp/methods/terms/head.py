@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.engine.method import Arrays
-from parallelgp.kernel.trees import CONSTANT, KINDS, Trees, empty_trees, lengths
+from parallelgp.kernel.trees import CONSTANT, KINDS, Trees, empty_trees, join_trees, lengths
 
 Floats = NDArray[np.float64]
 
@@ -55,7 +55,7 @@ class Head:
     def with_terms(self, trees: Trees, means: Floats, spreads: Floats) -> Head:
         """More terms, whose weights are zero."""
         return Head(
-            np.concatenate([self.trees, trees]),
+            join_trees(self.trees, trees),
             np.concatenate([self.means, means]),
             np.concatenate([self.spreads, spreads]),
             np.hstack([self.weights, np.zeros((len(self.weights), len(trees)))]),
@@ -63,23 +63,19 @@ class Head:
 
     def only(self, terms: NDArray[np.bool_]) -> Head:
         weights = self.weights[:, np.concatenate([[True], terms])]
-        return Head(self.trees[terms], self.means[terms], self.spreads[terms], weights)
+        return Head(self.trees.compress(terms, 0), self.means[terms], self.spreads[terms], weights)
 
     def basis(self) -> Trees:
         """A tree for each column of the weights: the constant 1, then each standardised term."""
         count, max_nodes = self.trees.shape
-        basis = empty_trees(1 + count, max_nodes + 4)
+        basis = join_trees(empty_trees(1, max_nodes), self.trees)
+        basis = join_trees(basis, empty_trees(1 + count, 4), axis=1)
         basis[0, 0] = (CONSTANT, 1, 0, 1.0, 0.0)
-        basis[1:, :max_nodes] = self.trees
         terms, ends = np.arange(1, 1 + count), lengths(self.trees)
-        for primitive, constants in ("sub", self.means), ("mul", 1 / self.spreads):
-            basis["kind"][terms, ends], basis["span"][terms, ends] = CONSTANT, 1
-            basis["scale"][terms, ends] = constants
-            basis["kind"][terms, ends + 1], basis["span"][terms, ends + 1] = (
-                KINDS[primitive],
-                ends + 2,
-            )
-            ends = ends + 2
+        places = terms[:, None], ends[:, None] + np.arange(4)
+        basis["kind"][places] = CONSTANT, KINDS["sub"], CONSTANT, KINDS["mul"]
+        basis["span"][places] = ends[:, None] * [0, 1, 0, 1] + [1, 2, 1, 4]
+        basis["scale"][terms, ends], basis["scale"][terms, ends + 2] = self.means, 1 / self.spreads
         return basis
 
 

@@ -13,7 +13,7 @@ from parallelgp.kernel.breeding import Grammar, breed, random_trees
 from parallelgp.kernel.machine import tree_sums
 from parallelgp.kernel.selection import fittest_by_niche, tournaments
 from parallelgp.kernel.sums import Parts, total
-from parallelgp.kernel.trees import Trees, leaf_trees, lengths
+from parallelgp.kernel.trees import Trees, join_trees, leaf_trees, lengths
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.fitness import Fitness, Referee
 from parallelgp.methods.problem import Problem
@@ -86,7 +86,7 @@ class Terms:
             seeds = [veterans, self.head.trees[-(size // 4) :]]
         count, up_to = size - sum(map(len, seeds)), (max_nodes + 1) // 2
         fresh = random_trees(self.grammar, count, up_to, max_nodes, stream.key("start"))
-        return join([{"trees": trees} for trees in (*seeds, fresh)])
+        return {"trees": join_trees(*seeds, fresh)}
 
     def select(self, population: Arrays, stream: Stream) -> NDArray[np.int64]:
         fitness = population["fitness"]
@@ -133,29 +133,24 @@ class Terms:
 
         A variant's niche is -1 - its term, and its fitness is what it gains over that term.
         """
-        nominees, tuning = [_fittest(population, self.tuning.shortlist, 1)], self.tuning
-        n_terms = len(self.head.trees)
-        turn = (
-            self.schedule.epoch * (self.settings.islands or 1) + stream.island
-        ) * tuning.polished
-        n_polished = min(tuning.polished, n_terms)
-        for step in range(n_polished):
-            term = (turn + step) % n_terms
-            tree, gain = polish(
-                self.head,
-                term,
-                self.focus.sample,
-                self.grammar,
-                self.vocabulary,
-                self.polish_tariff,
-                stream,
-                tuning.polish_rounds // n_polished,
-            )
-            if gain > 0:
-                nominees.append(
-                    {"trees": tree, "fitness": np.array([gain]), "niche": np.array([~term])}
-                )
-        return join(nominees)
+        tuning, n_terms = self.tuning, len(self.head.trees)
+        nominees = _fittest(population, tuning.shortlist, 1)
+        if not n_terms:
+            return nominees
+        turn = self.schedule.epoch * (self.settings.islands or 1) + stream.island
+        terms = (turn * tuning.polished + np.arange(min(tuning.polished, n_terms))) % n_terms
+        trees, gains = polish(
+            self.head,
+            terms,
+            self.focus.sample,
+            self.grammar,
+            self.vocabulary,
+            self.polish_tariff,
+            stream,
+            tuning.polish_rounds,
+        )
+        variants = {"trees": trees, "fitness": gains, "niche": ~terms}
+        return join([nominees, take(variants, np.flatnonzero(gains > 0))])
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:
         world, limit, changes = self.problem.layout.world, self.settings.max_size, None
@@ -227,7 +222,7 @@ class Terms:
         is_variant = nominees["niche"] < 0
         kinds = (take(nominees, np.flatnonzero(chosen)) for chosen in (~is_variant, is_variant))
         trees = (_fittest(each, self.tuning.shortlist, 1)["trees"] for each in kinds)
-        return np.concatenate([self.best_leaves, *trees])
+        return join_trees(self.best_leaves, *trees)
 
 
 def _fittest(population: Arrays, count: int, room: int) -> Arrays:

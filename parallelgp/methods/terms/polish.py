@@ -3,15 +3,18 @@
 The islands' fitness cannot do this: it asks what a tree adds to the model, not what it may replace.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
+from numpy.typing import NDArray
 
 from parallelgp.engine.method import Stream
 from parallelgp.kernel.breeding import Grammar, breed
 from parallelgp.kernel.machine import tree_sums, tree_values
 from parallelgp.kernel.quadratic import sweep
 from parallelgp.kernel.sums import products, total
-from parallelgp.kernel.tiles import Tiles
-from parallelgp.kernel.trees import CONSTANT, LEAF, Trees
+from parallelgp.kernel.tiles import WIDTH
+from parallelgp.kernel.trees import CALL, LEAF, NODE, Trees, lengths
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.terms.fitness import tree_gains
 from parallelgp.methods.terms.focus import Rows, column_sums
@@ -22,74 +25,92 @@ MUTANTS = 48  # in each round
 _PROBE = 0.01
 _DAMPINGS = np.geomspace(1e-3, 3, 8)[:, None]
 _PARENTS = np.zeros((MUTANTS, 2), np.int64)
+_LONGEST_STEP = 0.7
+_FLOATS_PER_NODE, _SCALE, _CENTRE = 4, 2, 3  # a NODE, seen as float32
 
 
 def polish(
     head: Head,
-    term: int,
+    terms: NDArray[np.int64],
     rows: Rows,
     grammar: Grammar,
     vocabulary: Vocabulary,
     tariff: Tariff,
     stream: Stream,
     rounds: int,
-) -> tuple[Trees, float]:
-    """The fittest variant of the term, and how much fitter it is."""
-    tree, weights = head.trees[[term]], head.weights[:, 1 + term, None].astype(np.float32)
-    values = (tree_values(tree, rows.x, vocabulary)[:, 0] - head.means[term]) / head.spreads[term]
-    curvatures, residuals = np.split(rows.targets[:, 1:], 2, axis=1)
-    # Seen from the term there is one score, whose residual includes what the term now explains.
-    curvature = (curvatures * weights**2).sum(axis=1)
-    residual = (residuals * weights).sum(axis=1) + curvature * values
-    targets = np.stack([rows.targets[:, 0], curvature, residual], axis=1, dtype=np.float32)
-    totals = total(column_sums(targets))
-    tariff = tariff._replace(ridges=tariff.ridges * float((weights**2).sum()), weight_price=0.0)
-
-    def fitness(trees: Trees) -> Floats:
-        sums = total(tree_sums(trees, rows.x, targets, 2, vocabulary))
-        return tree_gains(trees, sums, totals, tariff)[0] - tariff.prices(trees)
-
-    first = best = fitness(tree)[0]
-    for attempt in range(rounds):
-        if attempt % 3 == 2:
-            mutants = _newton_steps(tree, rows.x, targets, grammar, vocabulary)
-        else:
-            mutants = breed(grammar, tree, _PARENTS, stream.key(f"polish {term} {attempt}"))
-        scores = fitness(mutants)
-        if scores.max() > best:
-            tree, best = mutants[[scores.argmax()]], scores.max()
-    return tree, best - first
+) -> tuple[Trees, Floats]:
+    """The fittest variant of each term, and how much fitter it is. The terms share the rounds."""
+    trees, gains = head.trees.take(terms, axis=0), np.zeros(len(terms))
+    for index, (own_rows, strength) in enumerate(_seen_from(head, terms, rows, vocabulary)):
+        own_tariff = tariff._replace(ridges=tariff.ridges * strength, weight_price=0.0)
+        tree = trees[index : index + 1]
+        first = best = _fitness(tree, own_rows, vocabulary, own_tariff)[0]
+        for attempt in range(rounds // len(terms)):
+            if attempt % 3 == 2:
+                mutants = _newton_steps(tree, own_rows, grammar, vocabulary)
+            else:
+                key = stream.key(f"polish {terms[index]} {attempt}")
+                mutants = breed(grammar, tree, _PARENTS, key)
+            scores = _fitness(mutants, own_rows, vocabulary, own_tariff)
+            if scores[fittest := scores.argmax()] > best:
+                best, tree.view(np.uint8)[0] = scores[fittest], mutants[fittest].view(np.uint8)
+        gains[index] = best - first
+    return trees, gains
 
 
-def _newton_steps(
-    tree: Trees, x: Tiles, targets: Tiles, grammar: Grammar, vocabulary: Vocabulary
-) -> Trees:
+def _seen_from(
+    head: Head, terms: NDArray[np.int64], rows: Rows, vocabulary: Vocabulary
+) -> Iterator[tuple[Rows, float]]:
+    """For each term: the rows with one score, whose residual includes what the term now explains;
+    and the sum of the term's squared weights."""
+    values = tree_values(head.trees.take(terms, axis=0), rows.x, vocabulary)
+    values = (values - head.means[terms, None]) / head.spreads[terms, None]
+    weights = head.weights.T[1 + terms, :, None].astype(np.float32)
+    n_scores, squares = len(head.weights), weights**2
+    curvatures, residuals = (rows.targets[:, None, at : at + n_scores] for at in (1, 1 + n_scores))
+    targets = np.empty((len(rows.x), len(terms), 3, WIDTH), np.float32)
+    targets[:, :, 0], targets[:, :, 1] = rows.targets[:, :1], (curvatures * squares).sum(axis=2)
+    targets[:, :, 2] = (residuals * weights).sum(axis=2) + targets[:, :, 1] * values
+    totals = total(column_sums(targets.reshape(len(targets), -1, WIDTH))).reshape(-1, 3)
+    for index, own in enumerate(squares):
+        yield Rows(rows.x, rows.n_rows, targets[:, index].copy(), totals[index]), float(own.sum())
+
+
+def _fitness(trees: Trees, rows: Rows, vocabulary: Vocabulary, tariff: Tariff) -> Floats:
+    sums = total(tree_sums(trees, rows.x, rows.targets, 2, vocabulary))
+    return tree_gains(trees, sums, rows.totals, tariff)[0] - tariff.prices(trees)
+
+
+@np.errstate(all="ignore")  # a tree that overflows gets steps that are unfit
+def _newton_steps(tree: Trees, rows: Rows, grammar: Grammar, vocabulary: Vocabulary) -> Trees:
     """Gauss-Newton steps on all of a tree's numbers at once, one for each damping."""
-    nodes = tree[0]
-    is_leaf = nodes["kind"] == LEAF
-    scales = np.flatnonzero(is_leaf | (nodes["kind"] == CONSTANT))
-    centres = np.flatnonzero(is_leaf & ~grammar.is_indicator[nodes["column"]])
-    scale_units = np.where(is_leaf, nodes["scale"], 1)[scales]
-    centre_units = 1 / np.maximum(abs(nodes["scale"][centres]), 1)
+    scales, centres = [], []  # each number's place among the tree's floats, and its unit
+    for at, (kind, _, column, scale, _) in enumerate(tree[0, : lengths(tree)[0]].tolist()):
+        if kind < CALL:
+            scales.append((at * _FLOATS_PER_NODE + _SCALE, scale if kind == LEAF else 1.0))
+        if kind == LEAF and not grammar.is_indicator[column]:
+            centres.append((at * _FLOATS_PER_NODE + _CENTRE, 1 / max(abs(scale), 1)))
+    places, units = zip(*scales, *centres, strict=True)
+    places, units, floats = np.array(places), np.array(units, np.float32), tree.view(np.float32)
+    numbers = floats.take(places)
 
     def moved(steps: Floats) -> Trees:
-        trees = tree.repeat(len(steps), axis=0)
-        trees["scale"][:, scales] += steps[:, : len(scales)] * scale_units
-        trees["centre"][:, centres] += steps[:, len(scales) :] * centre_units
-        return trees
+        trees = floats.repeat(len(steps), axis=0)
+        trees[:, places] = numbers + steps * units
+        return trees.view(NODE)
 
     # The columns: a constant, the tree, and its slope by each number.
-    n = 2 + len(scales) + len(centres)
-    with np.errstate(all="ignore"):  # a tree that overflows gets steps that are unfit
-        basis = tree_values(moved(np.eye(n)[:, 2:] * _PROBE), x, vocabulary)
-        basis[:, 2:] = (basis[:, 2:] - basis[:, 1:2]) / _PROBE
-        basis[:, 0] = 1
-        weighted = np.concatenate([basis * targets[:, 1:2], targets[:, 2:]], axis=1)
-        normal = total(products(weighted, basis))
-        matrices = np.zeros((len(_DAMPINGS), n + 1, n + 1))
-        matrices[:, :, :n], matrices[:, :n, n] = normal, normal[n]
-        slopes = np.arange(2, n)
-        matrices[:, slopes, slopes] += _DAMPINGS * normal[slopes, slopes].mean()
-        sweep(matrices, np.ones((len(matrices), n), bool))
-        steps = matrices[:, n, 2:n] / matrices[:, n, 1:2]
-        return moved(np.nan_to_num(steps).clip(-0.7, 0.7))
+    n = 2 + len(places)
+    basis = tree_values(moved(np.eye(n, n - 2, -2) * _PROBE), rows.x, vocabulary)
+    basis[:, 2:] = (basis[:, 2:] - basis[:, 1:2]) / _PROBE
+    basis[:, 0] = 1
+    weighted = np.concatenate([basis * rows.targets[:, 1:2], rows.targets[:, 2:]], axis=1)
+    normal = total(products(weighted, basis))
+    matrices = np.zeros((len(_DAMPINGS), n + 1, n + 1))
+    matrices[:, :, :n], matrices[:, :n, n] = normal, normal[n]
+    diagonals = matrices.reshape(len(matrices), -1)[:, :: n + 2][:, 2:n]
+    diagonals += _DAMPINGS * (diagonals[0].sum() / len(places))
+    sweep(matrices, np.ones((len(matrices), n), bool))
+    steps = matrices[:, n, 2:n] / matrices[:, n, 1:2]
+    steps[np.isnan(steps)] = 0
+    return moved(np.minimum(np.maximum(steps, -_LONGEST_STEP), _LONGEST_STEP))

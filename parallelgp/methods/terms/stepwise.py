@@ -1,5 +1,6 @@
 """Choosing terms and single weights on a quadratic model of the loss, with no pass over rows."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,12 @@ class Stepwise:
         )
         self._matrices[:, n, :n] = self._matrices[:, :n, n] = pull
         sweep(self._matrices, self.active)
+
+    def fork(self) -> "Stepwise":
+        """A copy, whose moves leave this one as it is."""
+        other = copy.copy(self)
+        other.active, other._matrices = self.active.copy(), self._matrices.copy()
+        return other
 
     @property
     def weights(self) -> Floats:
@@ -115,7 +122,7 @@ class Stepwise:
         needs_bias = (active.sum(axis=1) == 1) & (len(active) > 1)
         order = np.argsort(-np.where(active, -np.inf, values), axis=0, kind="stable")
         fitting = np.zeros_like(active)
-        np.put_along_axis(fitting, order, (1 + needs_bias[order]).cumsum(axis=0) <= room, axis=0)
+        fitting[order, self._columns] = (1 + needs_bias[order]).cumsum(axis=0) <= room
         return fitting
 
     def _best_swap(self, pinned: Mask) -> tuple[float, Mask]:
