@@ -16,12 +16,11 @@ from numpy.typing import NDArray
 
 from parallelgp.expression.formula import interpret
 from parallelgp.expression.primitives import PRIMITIVES
-from parallelgp.kernel.compiler import c_function, compiled
-from parallelgp.kernel.hints import either, prefetch
+from parallelgp.kernel.compiler import c_function, compiled, subroutine
+from parallelgp.kernel.hints import either, inlined, prefetch
 from parallelgp.kernel.functions import FUNCTIONS, QUICK_FUNCTIONS
 from parallelgp.kernel.lanes import INT, Lanes, Memory, Variable, emitted, loop
-from parallelgp.kernel.tiles import WIDTH
-from parallelgp.kernel.trees import CALL, CONSTANT, TREES, UNUSED, Trees
+from parallelgp.kernel.trees import CALL, CONSTANT, NODE, TREES, UNUSED, Trees
 
 # Where an operand comes from.
 PLAIN, SCALED, NUMBER, STACK = range(4)
@@ -29,9 +28,10 @@ PLAIN, SCALED, NUMBER, STACK = range(4)
 # then from SWAPPED on f(leaf, result) and f(stack, result). Other arities have their base only.
 END, LOAD, PUSH, PRIMITIVE = 0, 1, 4, 7
 SWAPPED, FORMS = 3, 7
-# An instruction is four int32: opcode, the column's offset in a tile, and the bits of two floats.
-# With over two arguments, the second says how far down the stack each lies, in two bits apiece.
+# An instruction is a copy of its operand's node, with the opcode for a kind, seen as four int32.
+# With over two arguments, the column says how far down the stack each lies, in two bits apiece.
 FIELDS = 4
+_COLUMN, _SCALE, _CENTRE = 1, 2, 3
 PROGRAMS = types.int32[:, ::1]
 STARTS = types.int64[::1]
 
@@ -44,87 +44,90 @@ def assemble(
     """The instructions of all trees, end to end, and where each tree's begin."""
     count, max_nodes = trees.shape
     programs = np.empty((count * (max_nodes + 1), FIELDS), np.int32)
-    starts, calls = np.empty(count, np.int64), np.empty(max_nodes, np.int64)
-    numbers = programs.view(np.float32)
-    if not _assemble(trees, n_columns, arities, programs, numbers, starts, calls):
+    starts, calls = np.empty(count, np.int64), np.empty(max_nodes, np.uint64)
+    if not _assemble(trees, n_columns, arities, np.frombuffer(programs.data, NODE), starts, calls):
         raise ValueError("a tree has an unknown primitive or column, or is not well formed")
     return programs, starts
 
 
-@compiled(
-    types.boolean, TREES, types.int64, STARTS, PROGRAMS, types.float32[:, ::1], STARTS, STARTS
-)
+@inlined
+def _emit(out: Trees, at: int, base: int, node: Any, has_forms: bool) -> None:
+    column = either((node.scale != 1) | (node.centre != 0), SCALED, PLAIN)
+    form = either(node.kind >= CALL, STACK, either(node.kind == CONSTANT, NUMBER, column))
+    out[np.uint64(at)] = node
+    out[np.uint64(at)]["kind"] = base + either(has_forms, form, 0)
+
+
+@inlined
+def _span(node: Any) -> int:
+    """A call's span is checked before its parent reads it, but nothing checks a leaf's."""
+    return either(node.kind < CALL, 1, node.span)
+
+
+@subroutine
+def _emit_wide(tree: Trees, call: int, arity: int, base: int, out: Trees, at: int) -> int:
+    """The leaves go on the stack, above the arguments that were computed. Returns the next `at`,
+    or -1 if the arguments do not make up the call's span."""
+    n_leaves, end = 0, call - 1
+    for _ in range(arity):
+        if end < 0:
+            return -1
+        n_leaves, end = n_leaves + (tree[end]["kind"] < CALL), end - _span(tree[end])
+    if tree[call]["span"] != call - end:
+        return -1
+    at, end = at + n_leaves, call - 1
+    places, leaf_place, computed_place = 0, 0, n_leaves
+    for argument in range(arity - 1, -1, -1):
+        if tree[end]["kind"] < CALL:
+            _emit(out, at - 1 - leaf_place, np.int64(PUSH), tree[end], np.bool_(True))
+            place, leaf_place = leaf_place, leaf_place + 1
+        else:
+            place, computed_place = computed_place, computed_place + 1
+        places, end = places | place << 2 * argument, end - _span(tree[end])
+    out[at]["kind"], out[at]["column"] = base, places
+    return at + 1
+
+
+@compiled(types.boolean, TREES, types.int64, STARTS, TREES.dtype[::1], STARTS, types.uint64[::1])
 def _assemble(
-    trees: Trees, n_columns: int, arities: Any, programs: Any, numbers: Any, starts: Any, calls: Any
+    trees: Trees, n_columns: int, arities: Any, out: Trees, starts: Any, calls: Any
 ) -> bool:
     """A tree's shape cannot be guessed, so what may be needed is written, and kept if it was."""
-
-    def write_operand(at: int, node: Any) -> int:
-        """Returns where it comes from."""
-        row = np.uint64(at)
-        programs[row, 1] = node.column * WIDTH
-        numbers[row, 2], numbers[row, 3] = node.scale, -node.scale * node.centre
-        column = either((node.scale != 1) | (node.centre != 0), SCALED, PLAIN)
-        return either(node.kind >= CALL, STACK, either(node.kind == CONSTANT, NUMBER, column))
-
-    at = 0
+    at, push, always = 0, np.int64(PUSH), np.bool_(True)
     for index in range(len(trees)):
-        tree, size, n_calls = trees[index], 0, 0
-        starts[index] = at
         prefetch(trees[min(index + 2, len(trees) - 1)])
+        tree, starts[index], size, n_calls = trees[index], at, 0, 0
         for node in tree:
-            kind, span = node["kind"], node["span"]
-            if kind == UNUSED:
+            if node["kind"] == UNUSED:
                 break
-            known = (kind > UNUSED) & (kind < len(arities)) & (np.uint32(node["column"]) < n_columns)
-            if not known & (span > 0) & (span <= size + 1) & ((span == 1) == (kind < CALL)):
+            if np.uint16(node["kind"]) >= len(arities) or np.uint32(node["column"]) >= n_columns:
                 return False
             calls[np.uint64(n_calls)] = size
-            size, n_calls = size + 1, n_calls + (kind >= CALL)
-        if size == 0 or tree[size - 1]["span"] != size:
+            size, n_calls = size + 1, n_calls + (node["kind"] >= CALL)
+        if size == 0 or _span(tree[size - 1]) != size or tree[0]["kind"] >= CALL:
             return False
-        programs[at, 0] = PUSH + write_operand(at, tree[0])
+        _emit(out, at, push, tree[0], always)
         at += size == 1
-        for call in range(n_calls):
-            last = calls[call] - 1
-            node, right = tree[np.uint64(last + 1)], tree[np.uint64(last)]
-            arity = arities[np.uint64(node["kind"])]
-            base = PRIMITIVE + FORMS * (node["kind"] - CALL)
-            first = last - either(arity == 2, right["span"], 0)
-            if arity > 2:  # the leaves go on the stack, above the arguments that were computed
-                places, n_leaves, computed = 0, 0, 0
-                for argument in range(arity - 1, -1, -1):
-                    if first < 0:
-                        return False
-                    if tree[first]["kind"] < CALL:
-                        n_leaves += 1
-                        places |= (n_leaves - 1) << 2 * argument
-                    first -= tree[first]["span"]
-                if node["span"] != last + 1 - first:
+        for call in calls[:n_calls]:
+            kind, last = tree[call]["kind"], call - np.uint64(1)
+            arity, base = arities[np.uint64(kind)], PRIMITIVE + FORMS * (kind - CALL)
+            if arity > 2:
+                at = _emit_wide(tree, np.int64(call), arity, base, out, at)
+                if at < 0:
                     return False
-                at, first = at + n_leaves, last
-                for argument in range(arity - 1, -1, -1):
-                    if tree[first]["kind"] < CALL:
-                        row = at - 1 - (places >> 2 * argument & 3)
-                        programs[row, 0] = PUSH + write_operand(row, tree[first])
-                    else:
-                        places |= (n_leaves + computed) << 2 * argument
-                        computed += 1
-                    first -= tree[first]["span"]
-                programs[at, 0], programs[at, 1] = base, places
-                at += 1
                 continue
-            if first < 0 or node["span"] != last + 1 - first + tree[np.uint64(first)]["span"]:
+            between = either(arity == 2, _span(tree[last]), 0)
+            first = last - np.uint64(between)
+            if first > last or tree[call]["span"] != 1 + between + _span(tree[first]):
                 return False
-            left, folds_right = tree[np.uint64(first)], right["kind"] < CALL
-            programs[np.uint64(at), 0] = PUSH + write_operand(at, left)
-            at += folds_right & (left["kind"] < CALL)
-            form = write_operand(at, tree[np.uint64(either(folds_right, last, first))])
-            form += either(folds_right, 0, SWAPPED)
-            programs[np.uint64(at), 0] = base + either(arity == 2, form, 0)
+            folds_last = tree[last]["kind"] < CALL
+            _emit(out, at, push, tree[first], always)
+            at += folds_last & (tree[first]["kind"] < CALL)
+            folded = tree[np.uint64(either(folds_last, last, first))]
+            _emit(out, at, base + either(folds_last | (arity == 1), 0, SWAPPED), folded, arity == 2)
             at += 1
-        programs[starts[index], 0] += LOAD - PUSH  # there is no result to save yet
-        programs[at, 0] = END
+        out[starts[index]]["kind"] += LOAD - PUSH  # there is no result to save yet
+        out[at]["kind"] = END
         at += 1
     return True
 
@@ -139,11 +142,12 @@ def _cases(
             top.set(top.get().column(-1))
             return top.get().load()
         if kind == NUMBER:
-            return instruction.at(2).splat()
-        column = tile.at(instruction.at(1).scalar()).load()
+            return instruction.at(_SCALE).splat()
+        column = tile.column(instruction.at(_COLUMN).scalar()).load()
         if kind == PLAIN:
             return column
-        return column.times_plus(instruction.at(2).splat(), instruction.at(3).splat())
+        scale, centre = instruction.at(_SCALE).splat(), instruction.at(_CENTRE).splat()
+        return column.times_plus(scale, -(scale * centre))
 
     def push_and_load() -> Lanes:
         top.get().store(result.get())
@@ -154,7 +158,7 @@ def _cases(
         return function(*arguments)
 
     def apply_to_stack() -> Lanes:
-        code, last, places = tile.code, top.get(), instruction.at(1).scalar()
+        code, last, places = tile.code, top.get(), instruction.at(_COLUMN).scalar()
         last.store(result.get())
         top.set(last.column(1 - arity))
         depths = (code.and_(code.lshr(places, INT(2 * i)), INT(3)) for i in range(arity))
@@ -203,7 +207,7 @@ def _interpret(
         code.position_at_end(dispatch)
         instruction = next_up.get()
         next_up.set(instruction.at(FIELDS))
-        switch = code.switch(instruction.scalar(), never)
+        switch = code.switch(instruction.scalar(ir.IntType(16)), never)
         switch.add_case(END, end)
         for opcode, write in _cases(json.loads(own), result, top, instruction, tile):
             code.position_at_end(code.append_basic_block())
