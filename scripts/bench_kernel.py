@@ -17,7 +17,8 @@ from parallelgp.kernel.trees import ARITY, CALL, CONSTANT, KINDS, LEAF, Trees, e
 
 ARITHMETIC = ("add", "sub", "mul", "div")
 PRIMITIVE_SETS = {"arithmetic": ARITHMETIC, "mixed": (*ARITHMETIC, "exp", "tanh", "sqrtabs")}
-TARGETS = {"arithmetic": 10, "mixed": 4} if REGISTER == 16 else {"arithmetic": 8, "mixed": 2}
+TARGETS = {"arithmetic": 15, "mixed": 8} if REGISTER == 16 else {"arithmetic": 8, "mixed": 2}
+FEW_ROWS_TARGETS = {"arithmetic": 10, "mixed": 6} if REGISTER == 16 else {}
 COLUMNS = 36
 # Few rows get many trees, or the branch predictor would learn them from one repeat to the next.
 SHAPES = ((150, 10_000), (4_435, 2_000), (200_000, 200))
@@ -99,7 +100,7 @@ def measure(name: str, n_rows: int, count: int) -> Row:
     ours = work / best_cpu_seconds(lambda: tree_sums(trees, tiles, targets, 1), 9)
     routes = {route: work / best_cpu_seconds(job, 3) for route, job in operon_routes(trees, x, y)}
     best = max(routes, key=routes.__getitem__)
-    target = TARGETS[name] if n_rows >= 4000 else None
+    target = (TARGETS if n_rows >= 4000 else FEW_ROWS_TARGETS).get(name)
     return comparison(f"kernel, {name}", n_rows, ours, routes[best], target, peer_route=best)
 
 

@@ -28,7 +28,7 @@ from pyoperon.sklearn import SymbolicRegressor as Operon
 
 POPULATION, GENERATIONS, MAX_NODES, COLUMNS = 1000, 200, 50, 20
 ARITHMETIC = ("add", "sub", "mul", "div")
-OPERON_TARGETS = {150: 2, 10_000: 5}
+OPERON_TARGETS = {150: 5, 10_000: 10}
 SEEDS = range(3)
 
 

@@ -1,4 +1,4 @@
-"""Hints to LLVM and the CPU. They change the speed, never a result.
+"""Hints to LLVM, the CPU and the allocator. They change the speed, never a result.
 
 On few rows a generation's time goes mostly on mispredicted jumps, calls and cache misses.
 """
@@ -6,6 +6,7 @@ On few rows a generation's time goes mostly on mispredicted jumps, calls and cac
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -14,6 +15,12 @@ from numba.extending import intrinsic
 from parallelgp.kernel.compiler import subroutine
 
 _LINE_BYTES, _PREFETCHED_LINES = 64, 8
+
+
+def keep_freed_memory() -> None:
+    """glibc keeps up to twice the largest block that it has ever freed, and hands back the rest.
+    With less than this, it would fetch a population's pages from the system again in each epoch."""
+    np.empty(8 << 20, np.uint8)
 
 
 def inlined(function: Callable[..., Any]) -> Any:

@@ -7,14 +7,28 @@ from numba import types
 from numpy.typing import NDArray
 
 from parallelgp.kernel.compiler import compiled
+from parallelgp.kernel.machine import tree_sums
 from parallelgp.kernel.randomness import mix
+from parallelgp.kernel.sums import total
 from parallelgp.kernel.trees import LEAF, TREES, UNUSED, Trees
+from parallelgp.kernel.vocabulary import Vocabulary
+from parallelgp.methods.terms.focus import Rows
 from parallelgp.methods.terms.head import Floats
 from parallelgp.methods.terms.tariff import Tariff
 
 UNFIT = -1e30
 VARIANCE_FLOOR = 0.01  # added to a term's, so that the ridge holds back one that touches few rows
 _FLOATS = types.float64[::1]
+
+
+def gains_on(rows: Rows, trees: Trees, vocabulary: Vocabulary, tariff: Tariff) -> Floats:
+    """`tree_gains`, on rows that this rank has all of."""
+    sums = tree_sums(trees, rows.x, rows.targets, 1 + len(rows.totals) // 2, vocabulary)
+    return tree_gains(trees, total(sums), rows.totals, tariff)[0]
+
+
+def fitness_on(rows: Rows, trees: Trees, vocabulary: Vocabulary, tariff: Tariff) -> Floats:
+    return gains_on(rows, trees, vocabulary, tariff) - tariff.prices(trees)
 
 
 def tree_gains(

@@ -10,6 +10,7 @@ from parallelgp.config import Settings
 from parallelgp.engine.method import Arrays, Stream, join, put, take
 from parallelgp.expression.nodes import Number
 from parallelgp.kernel.breeding import Grammar, breed, random_trees
+from parallelgp.kernel.hints import keep_freed_memory
 from parallelgp.kernel.machine import tree_sums
 from parallelgp.kernel.selection import fittest_by_niche, tournaments
 from parallelgp.kernel.sums import Parts, total
@@ -18,9 +19,9 @@ from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.fitness import Fitness, Referee
 from parallelgp.methods.problem import Problem
 from parallelgp.methods.terms import front
-from parallelgp.methods.terms.admission import admit
+from parallelgp.methods.terms.admission import Admission, admit
 from parallelgp.methods.terms.evidence import weigh_columns
-from parallelgp.methods.terms.fitness import tree_gains
+from parallelgp.methods.terms.fitness import fitness_on, gains_on, tree_gains
 from parallelgp.methods.terms.focus import focus_on
 from parallelgp.methods.terms.head import Head
 from parallelgp.methods.terms.lowering import to_member
@@ -49,6 +50,7 @@ class Terms:
         features = problem.schema.features
         self.is_indicator = np.array([not isinstance(f.input, Number) for f in features])
         self.all_leaves = leaf_trees(np.arange(len(features)), 1)
+        keep_freed_memory()
 
     def begin(self) -> Arrays:
         shared = None
@@ -64,7 +66,7 @@ class Terms:
 
     def enter(self, shared: Arrays) -> None:
         fitted, self.schedule = Fitted.from_arrays(shared), Schedule.from_arrays(shared)
-        self.head, tuning = fitted.head, self.tuning
+        self.fitted, self.head, tuning = fitted, fitted.head, self.tuning
         key = Stream(self.settings.seed, self.schedule.epoch).key("sample")
         self.focus = focus_on(self.crew, fitted, tuning.sample, key)
         easing, arities = self.schedule.easing, self.vocabulary.arities
@@ -157,12 +159,7 @@ class Terms:
         admissions = []
         if self.crew.is_member:
             candidates = self.crew.group.broadcast(self._shortlist(nominees) if nominees else None)
-            admissions = [
-                admit(
-                    self.crew, self.head, offer, self.focus.sample, self.tuning, self.tariff, limit
-                )
-                for offer in (offers(candidates) if self.fitness else [candidates])
-            ]
+            admissions = [*map(self._admit, offers(candidates) if self.fitness else [candidates])]
         if self.fitness:
             with world.together():  # the user's function may fail
                 if world.is_root:
@@ -202,14 +199,22 @@ class Terms:
             return Referee(self.fitness, self.problem).front(contenders, self.settings.max_size)
         return Front.around(finished[[each is pick for each in members].index(True)], finished)
 
+    def _admit(self, candidates: Trees) -> Admission:
+        """While prices are too high for any term, a long table is spared the passes."""
+        sample, tuning, tariff = self.focus.sample, self.tuning, self.tariff
+        may_wait = tuning.sample_decides_start and not len(self.head.trees)
+        if may_wait and not (fitness_on(sample, candidates, self.vocabulary, tariff) > 0).any():
+            return Admission(self.fitted, gain=0.0, ridge_support=1.0)
+        limit = self.settings.max_size
+        return admit(self.crew, self.head, candidates, sample, tuning, tariff, limit)
+
     def _member(self, fitted: Fitted) -> Member:
         return to_member(fitted.head, self.problem, self.vocabulary, self.settings.max_size)
 
     def _try_each_column(self, doubts: NDArray[np.float64]) -> None:
         """The best single columns are candidates, and breeding draws promising ones more often."""
-        rows, tariff = self.focus.sample, self.tariff._replace(weight_price=0.0)
-        sums = tree_sums(self.all_leaves, rows.x, rows.targets, 1 + len(self.head.weights))
-        gains = tree_gains(self.all_leaves, total(sums), rows.totals, tariff)[0]
+        tariff = self.tariff._replace(weight_price=0.0)
+        gains = gains_on(self.focus.sample, self.all_leaves, self.vocabulary, tariff)
         best = np.argsort(tariff.by_column - gains, kind="stable")[: self.tuning.leaves]
         self.best_leaves = leaf_trees(best, self.settings.max_nodes)
         gains, chances = np.maximum(gains, 0) + 1e-9, np.exp(-doubts)

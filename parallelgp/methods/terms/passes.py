@@ -120,18 +120,21 @@ class Basis:
         self.problem, self._crew, self._trees = crew.problem, crew, head.basis()
         self._cache: dict[tuple[int, int], Tiles] = {}
 
-    def rows(self, block: slice, weights: Floats) -> tuple[Tiles, Tiles, Tiles]:
-        """The terms' values, and what `softmax_rows` makes of them."""
+    def rows(self, block: slice, weights: Floats, keep: bool = False) -> tuple[Tiles, Tiles, Tiles]:
+        """The terms' values, and what `softmax_rows` makes of them. `keep` for another pass."""
         problem, key = self.problem, (block.start, block.stop)
         z = self._cache.get(key)
         if z is None:
             z = tree_values(self._trees, problem.x[block], self._crew.vocabulary)
-            if (len(self._cache) + 1) * z.nbytes <= CACHE_BYTES:
+            if keep and (len(self._cache) + 1) * z.nbytes <= CACHE_BYTES:
                 self._cache[key] = z
         return z, *softmax_rows(z, weights, problem.labels[block])
 
     def slope(self, weights: Floats) -> Slope:
-        return Slope(self._crew.add_up(lambda block: products(*self.rows(block, weights)[:2])))
+        def sums(block: slice) -> Parts:
+            return products(*self.rows(block, weights, keep=True)[:2])
+
+        return Slope(self._crew.add_up(sums))
 
     def expand(self, weights: Floats) -> tuple[Slope, Matrices]:
         """The slope, and a Hessian for each score; how scores affect each other is left out."""

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from parallelgp.engine.method import Stream
 from parallelgp.kernel.breeding import Grammar, breed
-from parallelgp.kernel.machine import tree_sums, tree_values
+from parallelgp.kernel.machine import tree_values
 from parallelgp.kernel.quadratic import sweep
 from parallelgp.kernel.sums import products, total
 from parallelgp.kernel.tiles import WIDTH
 from parallelgp.kernel.trees import CALL, LEAF, NODE, Trees, lengths
 from parallelgp.kernel.vocabulary import Vocabulary
-from parallelgp.methods.terms.fitness import tree_gains
+from parallelgp.methods.terms.fitness import fitness_on
 from parallelgp.methods.terms.focus import Rows, column_sums
 from parallelgp.methods.terms.head import Floats, Head
 from parallelgp.methods.terms.tariff import Tariff
@@ -44,14 +44,14 @@ def polish(
     for index, (own_rows, strength) in enumerate(_seen_from(head, terms, rows, vocabulary)):
         own_tariff = tariff._replace(ridges=tariff.ridges * strength, weight_price=0.0)
         tree = trees[index : index + 1]
-        first = best = _fitness(tree, own_rows, vocabulary, own_tariff)[0]
+        first = best = fitness_on(own_rows, tree, vocabulary, own_tariff)[0]
         for attempt in range(rounds // len(terms)):
             if attempt % 3 == 2:
                 mutants = _newton_steps(tree, own_rows, grammar, vocabulary)
             else:
                 key = stream.key(f"polish {terms[index]} {attempt}")
                 mutants = breed(grammar, tree, _PARENTS, key)
-            scores = _fitness(mutants, own_rows, vocabulary, own_tariff)
+            scores = fitness_on(own_rows, mutants, vocabulary, own_tariff)
             if scores[fittest := scores.argmax()] > best:
                 best, tree.view(np.uint8)[0] = scores[fittest], mutants[fittest].view(np.uint8)
         gains[index] = best - first
@@ -74,11 +74,6 @@ def _seen_from(
     totals = total(column_sums(targets.reshape(len(targets), -1, WIDTH))).reshape(-1, 3)
     for index, own in enumerate(squares):
         yield Rows(rows.x, rows.n_rows, targets[:, index].copy(), totals[index]), float(own.sum())
-
-
-def _fitness(trees: Trees, rows: Rows, vocabulary: Vocabulary, tariff: Tariff) -> Floats:
-    sums = total(tree_sums(trees, rows.x, rows.targets, 2, vocabulary))
-    return tree_gains(trees, sums, rows.totals, tariff)[0] - tariff.prices(trees)
 
 
 @np.errstate(all="ignore")  # a tree that overflows gets steps that are unfit

@@ -7,6 +7,7 @@ from parallelgp.config import Settings
 from parallelgp.methods.problem import Problem
 
 SAMPLE = 2048
+MANY_SAMPLES = 16  # with more rows than in these, passes over them take most of an epoch
 FEW_ROWS = 1000  # with fewer, searching harder finds mostly luckier fits to noise
 
 
@@ -20,6 +21,8 @@ class Tuning:
     """As a share of the constant model's loss."""
     warm_up: int
     """Epochs before the markup starts to cool."""
+    sample_decides_start: bool
+    """Whether the first term must pay on the sample before all rows are consulted."""
     planned_epochs: int | None
     polished: int
     """Terms for each island and epoch."""
@@ -62,12 +65,14 @@ def tune(problem: Problem, settings: Settings) -> Tuning:
     crowding = 1 + 0.25 * math.log(settings.islands or 1)
     # A lone column owes nothing to the search's luck, and in a wide table many may share a signal.
     leaf_price = 0.2 * price * min(1, n_rows / len(problem.schema.features)) ** 0.5
+    sample = n_rows if settings.sample == "all" else int(settings.sample or SAMPLE)
     return Tuning(
-        sample=n_rows if settings.sample == "all" else int(settings.sample or SAMPLE),
+        sample=sample,
         epoch_length=epoch_length,
         planned_epochs=settings.generations and -(-settings.generations // epoch_length),
         first_markup=1 / 30 if price else 0,
         warm_up=0 if few_rows else 10,
+        sample_decides_start=SAMPLE <= sample < n_rows / MANY_SAMPLES,
         polished=polished,
         polish_rounds=polished * (3 if few_rows else 9),
         new_terms=max(6, min(n_classes // 2, 12)),
