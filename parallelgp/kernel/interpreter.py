@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from parallelgp.expression.formula import interpret
 from parallelgp.expression.primitives import PRIMITIVES
 from parallelgp.kernel.compiler import c_function, compiled, subroutine
-from parallelgp.kernel.hints import either, inlined, prefetch
 from parallelgp.kernel.functions import FUNCTIONS, QUICK_FUNCTIONS
+from parallelgp.kernel.hints import either, inlined, prefetch
 from parallelgp.kernel.lanes import INT, Lanes, Memory, Variable, emitted, loop
 from parallelgp.kernel.trees import CALL, CONSTANT, NODE, TREES, UNUSED, Trees
 
@@ -26,7 +26,8 @@ from parallelgp.kernel.trees import CALL, CONSTANT, NODE, TREES, UNUSED, Trees
 PLAIN, SCALED, NUMBER, STACK = range(4)
 # Opcodes. After LOAD, PUSH and a primitive's own base come the operand's kinds: f(result, leaf),
 # then from SWAPPED on f(leaf, result) and f(stack, result). Other arities have their base only.
-END, LOAD, PUSH, PRIMITIVE = 0, 1, 4, 7
+# NEXT ends a tree like END, but goes on with the next one, on the same tile.
+END, NEXT, LOAD, PUSH, PRIMITIVE = 0, 1, 2, 5, 8
 SWAPPED, FORMS = 3, 7
 # An instruction is a copy of its operand's node, with the opcode for a kind, seen as four int32.
 # With over two arguments, the column says how far down the stack each lies, in two bits apiece.
@@ -39,19 +40,24 @@ Formulas = Sequence[tuple[str, int]]  # each with its arity
 
 
 def assemble(
-    trees: Trees, n_columns: int, arities: NDArray[np.int64]
+    trees: Trees, n_columns: int, arities: NDArray[np.int64], batch: int = 1
 ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-    """The instructions of all trees, end to end, and where each tree's begin."""
+    """The instructions of all trees, end to end, and where each tree's begin.
+
+    Running the first of each `batch` trees runs them all, and fills as many columns.
+    """
     count, max_nodes = trees.shape
     programs = np.empty((count * (max_nodes + 1), FIELDS), np.int32)
     starts, calls = np.empty(count, np.int64), np.empty(max_nodes, np.uint64)
-    if not _assemble(trees, n_columns, arities, np.frombuffer(programs.data, NODE), starts, calls):
+    nodes = np.frombuffer(programs.data, NODE)
+    if not _assemble(trees, n_columns, arities, batch, nodes, starts, calls):
         raise ValueError("a tree has an unknown primitive or column, or is not well formed")
     return programs, starts
 
 
 @inlined
 def _emit(out: Trees, at: int, base: int, node: Any, has_forms: bool) -> None:
+    """An instruction with `node` as its operand. A call's value is on the stack."""
     column = either((node.scale != 1) | (node.centre != 0), SCALED, PLAIN)
     form = either(node.kind >= CALL, STACK, either(node.kind == CONSTANT, NUMBER, column))
     out[np.uint64(at)] = node
@@ -88,12 +94,23 @@ def _emit_wide(tree: Trees, call: int, arity: int, base: int, out: Trees, at: in
     return at + 1
 
 
-@compiled(types.boolean, TREES, types.int64, STARTS, TREES.dtype[::1], STARTS, types.uint64[::1])
+@compiled(
+    types.boolean,
+    TREES,
+    types.int64,
+    STARTS,
+    types.int64,
+    TREES.dtype[::1],
+    STARTS,
+    types.uint64[::1],
+)
 def _assemble(
-    trees: Trees, n_columns: int, arities: Any, out: Trees, starts: Any, calls: Any
+    trees: Trees, n_columns: int, arities: Any, batch: int, out: Trees, starts: Any, calls: Any
 ) -> bool:
-    """A tree's shape cannot be guessed, so what may be needed is written, and kept if it was."""
-    at, push, always = 0, np.int64(PUSH), np.bool_(True)
+    """The CPU cannot guess a tree's shape, so there are few jumps: the calls are listed first, and
+    an instruction that may be needed is always written, and written over if it was not."""
+    at, to_go = 0, batch
+    push, always = np.int64(PUSH), np.bool_(True)  # literals would have `_emit` compiled again
     for index in range(len(trees)):
         prefetch(trees[min(index + 2, len(trees) - 1)])
         tree, starts[index], size, n_calls = trees[index], at, 0, 0
@@ -116,6 +133,7 @@ def _assemble(
                 if at < 0:
                     return False
                 continue
+            # The first argument ends `between` nodes before the last; an only argument is both.
             between = either(arity == 2, _span(tree[last]), 0)
             first = last - np.uint64(between)
             if first > last or tree[call]["span"] != 1 + between + _span(tree[first]):
@@ -127,8 +145,9 @@ def _assemble(
             _emit(out, at, base + either(folds_last | (arity == 1), 0, SWAPPED), folded, arity == 2)
             at += 1
         out[starts[index]]["kind"] += LOAD - PUSH  # there is no result to save yet
-        out[at]["kind"] = END
-        at += 1
+        ends_batch = to_go == 1 or index + 1 == len(trees)
+        out[at]["kind"] = END if ends_batch else NEXT
+        at, to_go = at + 1, batch if ends_batch else to_go - 1
     return True
 
 
@@ -200,7 +219,8 @@ def _interpret(
     for index in loop(code, n_tiles):
         tile = tiles.at(index, tile_stride)
         result, top, next_up = Variable(Lanes.full(code, 0)), Variable(stack), Variable(program)
-        dispatch, end, never = (code.append_basic_block() for _ in range(3))
+        column = Variable(out.at(index, out_stride))
+        dispatch, go_on, end, never = (code.append_basic_block() for _ in range(4))
         code.branch(dispatch)
         code.position_at_end(never)
         code.unreachable()
@@ -209,13 +229,18 @@ def _interpret(
         next_up.set(instruction.at(FIELDS))
         switch = code.switch(instruction.scalar(ir.IntType(16)), never)
         switch.add_case(END, end)
+        switch.add_case(NEXT, go_on)
         for opcode, write in _cases(json.loads(own), result, top, instruction, tile):
             code.position_at_end(code.append_basic_block())
             switch.add_case(opcode, code.block)
             result.set(write())
             code.branch(dispatch)
+        code.position_at_end(go_on)
+        column.get().store(result.get())
+        column.set(column.get().column(1))
+        code.branch(dispatch)
         code.position_at_end(end)
-        out.at(index, out_stride).store(result.get())
+        column.get().store(result.get())
 
 
 @functools.cache  # which also keeps the code alive

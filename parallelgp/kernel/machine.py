@@ -21,7 +21,8 @@ from parallelgp.kernel.vocabulary import BUILT_IN, Vocabulary
 
 # A tree runs on this many tiles at a go: enough for the CPU to learn its branches, yet few enough
 # to stay in cache for the next tree. It changes the speed, never a result.
-BLOCK = 6 * TILES_PER_CHUNK
+BLOCK = 5 * TILES_PER_CHUNK
+BATCH = 2 * GROUP  # trees that take turns on a tile, while it is in the fastest cache
 
 
 def tree_values(trees: Trees, x: Tiles, vocabulary: Vocabulary = BUILT_IN) -> Tiles:
@@ -42,8 +43,8 @@ def tree_sums(
     if len(targets) != len(x) or n_squared > targets.shape[1]:
         raise ValueError("the targets do not match the rows")
     parts = zero_parts(len(trees), targets.shape[1] + n_squared)
-    values = empty_tiles(min(len(x), BLOCK), GROUP)
-    programs, starts = assemble(trees, x.shape[1], vocabulary.arities)
+    values = empty_tiles(min(len(x), BLOCK), min(len(trees), BATCH))
+    programs, starts = assemble(trees, x.shape[1], vocabulary.arities, BATCH)
     _sums(vocabulary.interpreter, programs, starts, x, _stack(trees), targets, values, parts)
     return parts[: len(trees)]
 
@@ -82,13 +83,13 @@ def _sums(
 ) -> None:
     n_targets, zero = targets.shape[1], np.int64(0)
     n_squared = parts.shape[1] - n_targets
-    values[:] = 0.0
     for start in range(0, len(x), BLOCK):
         rows = x[start : start + BLOCK]
-        for first in range(0, len(starts), GROUP):
-            for tree in range(first, min(first + GROUP, len(starts))):
-                _run(interpreter, programs[starts[tree]], rows, stack, values, tree - first)
+        for first in range(0, len(starts), BATCH):
+            _run(interpreter, programs[starts[first]], rows, stack, values, zero)
             for tile in range(0, len(rows), TILES_PER_CHUNK):
-                chunk, out = targets[start + tile : start + tile + TILES_PER_CHUNK], parts[first:]
-                add_products(values[tile:], zero, chunk, n_targets, out, zero)
-                add_squared_products(values[tile:], zero, chunk, n_squared, out, n_targets)
+                chunk = targets[start + tile : start + tile + TILES_PER_CHUNK]
+                for column in range(0, min(BATCH, len(starts) - first), GROUP):
+                    out = parts[first + column :]
+                    add_products(values[tile:], column, chunk, n_targets, out, zero)
+                    add_squared_products(values[tile:], column, chunk, n_squared, out, n_targets)

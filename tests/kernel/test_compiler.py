@@ -64,7 +64,7 @@ from parallelgp.kernel.vocabulary import Vocabulary
 for factor in map(float, sys.argv[1:]):
     vocabulary = Vocabulary([make_primitive("f", lambda a: a * factor)])
     tree = leaf_trees(np.arange(1), 2)
-    tree["kind"][0, 1] = vocabulary.chosen[0]
+    tree[0, 1] = (vocabulary.chosen[0], 2, 0, 0, 0)
     print("value", tree_values(tree, to_tiles(np.ones((1, 1))), vocabulary)[0, 0, 0])
 """
 

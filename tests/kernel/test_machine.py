@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from parallelgp import make_primitive
 from parallelgp.expression.primitives import PRIMITIVES
-from parallelgp.kernel.machine import BLOCK, tree_sums, tree_values
+from parallelgp.kernel.machine import BATCH, BLOCK, tree_sums, tree_values
 from parallelgp.kernel.sums import products, total
 from parallelgp.kernel.tiles import CHUNK, TILES_PER_CHUNK, WIDTH, to_tiles
 from parallelgp.kernel.trees import ARITY, KINDS, LEAF, UNUSED
@@ -118,6 +118,11 @@ MALFORMED = {
     "an argument short": [LEAF_NODE, ADD],
     "two roots": [LEAF_NODE, LEAF_NODE],
     "a gap": [LEAF_NODE, LEAF_NODE, (UNUSED, 0, 0, 0, 0), ADD],
+    "a span too long": [LEAF_NODE, LEAF_NODE, (KINDS["abs"], 3, 0, 0, 0)],
+    "a span too short": [LEAF_NODE, LEAF_NODE, (KINDS["add"], 2, 0, 0, 0), ADD, ADD],
+    "a leaf with a span": [LEAF_NODE, (LEAF, 2, 0, 1, 0)],
+    "a wide call an argument short": [*[LEAF_NODE] * 3, (KINDS["iflte"], 4, 0, 0, 0)],
+    "a wide call an argument over": [*[LEAF_NODE] * 5, (KINDS["iflte"], 6, 0, 0, 0)],
     "unknown primitive": [LEAF_NODE, (len(ARITY), 2, 0, 0, 0)],
     "negative kind": [(-1, 1, 0, 1, 0)],
     "unknown column": [(LEAF, 1, 2, 1, 0)],
@@ -156,6 +161,14 @@ def test_sums_keep_their_bits_under_any_split_of_rows_and_trees(seed, cuts, orde
     for group in np.split(np.array(order), sorted(cuts)):
         assert np.array_equal(tree_sums(trees[group], x, targets, 2), whole[group])
     assert np.array_equal(products(tree_values(trees, x), targets), whole[:, :5])
+
+
+def test_a_trees_sums_do_not_depend_on_its_batch():
+    trees, columns, targets = random_case(0, 2 * WIDTH + 1)
+    trees, rows = flat(trees)[: 2 * BATCH + 1], (to_tiles(columns), to_tiles(targets, 0), 2)
+    alone = np.concatenate([tree_sums(trees[[index]], *rows) for index in range(2 * BATCH + 1)])
+    for count in range(len(trees) + 1):
+        np.testing.assert_array_equal(tree_sums(trees[:count], *rows), alone[:count])
 
 
 @pytest.mark.parametrize("bad", [("div", X, 0.0), ("exp", (0, 200.0, 0.0)), 1e20])

@@ -39,3 +39,12 @@ def test_crowded_and_repeated_individuals_go_to_the_back(individuals, count, roo
         taken[niches[index]] += int(goes_ahead)
         seen.add(fitness[index])
     assert fittest_by_niche(1.0 * fitness, niches, count, room).tolist() == (ahead + behind)[:count]
+
+
+def test_the_last_bit_of_a_fitness_counts():
+    random = np.random.default_rng(0)
+    values = np.array([1.0, -1.0, 5e-324, -1e30]).view(np.int64) + np.arange(300)[:, None]
+    fitness = random.permutation([*values.view(np.float64).ravel(), 0.0, np.inf, -np.inf])
+    everyone = np.arange(len(fitness))
+    chosen = fittest_by_niche(fitness, everyone, len(fitness), 1)
+    assert fitness[chosen].tolist() == sorted(fitness, reverse=True)

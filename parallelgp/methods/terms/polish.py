@@ -63,8 +63,8 @@ def _seen_from(
 ) -> Iterator[tuple[Rows, float]]:
     """For each term: the rows with one score, whose residual includes what the term now explains;
     and the sum of the term's squared weights."""
-    values = tree_values(head.trees.take(terms, axis=0), rows.x, vocabulary)
-    values = (values - head.means[terms, None]) / head.spreads[terms, None]
+    raw = tree_values(head.trees.take(terms, axis=0), rows.x, vocabulary)
+    values = (raw - head.means[terms, None]) / head.spreads[terms, None]
     weights = head.weights.T[1 + terms, :, None].astype(np.float32)
     n_scores, squares = len(head.weights), weights**2
     curvatures, residuals = (rows.targets[:, None, at : at + n_scores] for at in (1, 1 + n_scores))

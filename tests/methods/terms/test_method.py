@@ -10,6 +10,7 @@ from sklearn.metrics import log_loss
 from parallelgp import GPClassifier
 from parallelgp.data import split
 from parallelgp.expression.nodes import walk
+from parallelgp.methods.terms.passes import Basis
 from parallelgp.model.storage import model_bytes
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -66,6 +67,19 @@ def test_a_simple_rule_comes_out_simple(rule):
     assert fitted.score(x[2000:], y[2000:]) >= 0.97
     assert fitted.size_ <= 30
     assert set(fitted.model_.used_columns) <= {fitted.model_.columns[i] for i in (1, 6)}
+
+
+def test_a_long_table_is_not_refitted_while_no_term_can_pay(monkeypatch):
+    random = np.random.default_rng(3)
+    x = random.normal(size=(40_000, 4))
+    y = x[:, 2] + 4 * random.normal(size=len(x)) > 0  # too weak for the first prices
+    expansions, expand = [], Basis.expand
+    monkeypatch.setattr(Basis, "expand", lambda *given: expansions.append(1) or expand(*given))
+    assert GPClassifier(stop_after=120).fit(x, y).model_.terms == ()
+    assert not expansions
+    fitted = GPClassifier().fit(x, y)
+    assert expansions
+    assert fitted.model_.used_columns == (fitted.model_.columns[2],)
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])
