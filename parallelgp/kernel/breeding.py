@@ -137,7 +137,7 @@ def copy_nodes(source: Trees, start: int, stop: int, out: Trees, at: int) -> int
     return at + stop - start
 
 
-@inlined
+@subroutine
 def splice(tree: Trees, size: int, cut: int, donor: Trees, graft: int, child: Trees) -> None:
     """Write `tree`, with the subtree that ends at `cut` replaced by the donor's at `graft`."""
     start = cut + 1 - tree[cut]["span"]
@@ -161,7 +161,7 @@ def _nudge(grammar: Grammar, counter: Counter, step: float, node: Any) -> None:
         node.centre += step * bell(counter) / max(1.0, abs(node.scale))
 
 
-@inlined
+@subroutine
 def _mutate_in_place(
     grammar: Grammar, anchor: int, counter: Counter, operator: int, child: Trees, at: int
 ) -> None:
@@ -187,7 +187,7 @@ def _mutate_in_place(
         _set_leaf(grammar, anchor, counter, child[at])
 
 
-@inlined
+@subroutine
 def _wrap(
     grammar: Grammar, anchor: int, counter: Counter, tree: Trees, cut: int, room: int, out: Trees
 ) -> int:
@@ -208,7 +208,7 @@ def _wrap(
     return end + 1
 
 
-@inlined
+@subroutine
 def _bend(grammar: Grammar, counter: Counter, tree: Trees, cut: int, room: int, out: Trees) -> int:
     """Write f(subtree + constant), for a unary f, if that fits in `room`; return the length."""
     end = copy_nodes(tree, cut + 1 - tree[cut]["span"], cut + 1, out, np.int64(0))

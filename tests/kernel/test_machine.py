@@ -165,7 +165,7 @@ def test_sums_keep_their_bits_under_any_split_of_rows_and_trees(seed, cuts, orde
 
 def test_a_trees_sums_do_not_depend_on_its_batch():
     trees, columns, targets = random_case(0, 2 * WIDTH + 1)
-    trees, rows = flat(trees)[: 2 * BATCH + 1], (to_tiles(columns), to_tiles(targets, 0), 2)
+    trees, rows = flat(trees * 2)[: 2 * BATCH + 1], (to_tiles(columns), to_tiles(targets, 0), 2)
     alone = np.concatenate([tree_sums(trees[[index]], *rows) for index in range(2 * BATCH + 1)])
     for count in range(len(trees) + 1):
         np.testing.assert_array_equal(tree_sums(trees[:count], *rows), alone[:count])
