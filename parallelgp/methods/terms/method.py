@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.config import Settings
-from parallelgp.engine.method import Arrays, Stream, join, put, take
+from parallelgp.engine.method import Arrays, Stream, join, take
 from parallelgp.expression.nodes import Number
 from parallelgp.kernel.breeding import Grammar, breed, random_trees
 from parallelgp.kernel.hints import keep_freed_memory
@@ -29,6 +29,7 @@ from parallelgp.methods.terms.passes import Basis, Crew, Fitted
 from parallelgp.methods.terms.polish import polish
 from parallelgp.methods.terms.schedule import Schedule
 from parallelgp.methods.terms.steering import fittest, offers
+from parallelgp.methods.terms.survival import survivors
 from parallelgp.methods.terms.tariff import make_tariff
 from parallelgp.methods.terms.tuning import tune
 from parallelgp.model.front import Front, Member
@@ -116,19 +117,7 @@ class Terms:
         return {"trees": trees, "fitness": gains - tariff.prices(trees), "niche": niches}
 
     def survive(self, population: Arrays, children: Arrays) -> Arrays:
-        """The children that are among the fittest take the places of the parents that are not."""
-        size = self.settings.population
-        fitness, niches = (
-            np.concatenate([population[n], children[n]]) for n in ("fitness", "niche")
-        )
-        survives = np.zeros(len(fitness), bool)
-        survives[fittest_by_niche(fitness, niches, size, self.tuning.niche_room)] = True
-        put(
-            population,
-            np.flatnonzero(~survives[:size]),
-            take(children, np.flatnonzero(survives[size:])),
-        )
-        return population
+        return survivors(population, children, self.tuning.niche_room)
 
     def nominate(self, population: Arrays, stream: Stream) -> Arrays:
         """The best of each niche, and variants of the terms that fall to this island to polish.
