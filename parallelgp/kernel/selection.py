@@ -7,6 +7,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from parallelgp.kernel.compiler import compiled
+from parallelgp.kernel.hints import either
 from parallelgp.kernel.randomness import COUNTER, Counter, below, new_counter, restart
 
 Indices = NDArray[np.int64]
@@ -24,11 +25,25 @@ def fittest_by_niche(
     fitness: NDArray[np.float64], niches: Indices, count: int, room: int
 ) -> Indices:
     """The `count` fittest, best first; the first `room` distinct ones of each niche go ahead."""
-    order = np.argsort(-fitness, kind="stable")
+    order = _ranking(fitness)
     chosen = np.empty(min(count, len(order)), np.int64)
     table = np.zeros(2 << len(order).bit_length(), np.int64)
     _fittest_by_niche(fitness, niches, order, room, table, np.zeros_like(table), chosen)
     return chosen
+
+
+def _ranking(fitness: NDArray[np.float64]) -> Indices:
+    """Best first, and equals in their order.
+
+    NumPy's stable sort is quick only on what is nearly sorted. So its SIMD sort goes first, on
+    integers that are ordered like the floats, with the index in place of the last bits.
+    """
+    costs, index_mask = 0.0 - fitness, (1 << len(fitness).bit_length()) - 1
+    keys = costs.view(np.int64)
+    keys = (keys ^ (keys >> 63) & (2**63 - 1)) & ~index_mask | np.arange(len(keys))
+    keys.sort()
+    order = keys & index_mask
+    return order.take(costs.take(order).argsort(kind="stable"))
 
 
 @compiled(types.void, _FITNESS, types.int64, types.int64, COUNTER, _INTEGERS)
@@ -38,7 +53,7 @@ def _tournaments(fitness: Any, entrants: int, key: int, counter: Counter, out: I
         winner = below(counter, len(fitness))
         for _ in range(entrants - 1):
             rival = below(counter, len(fitness))
-            winner = rival if fitness[rival] > fitness[winner] else winner
+            winner = either(fitness[rival] > fitness[winner], rival, winner)
         out[slot] = winner
 
 

@@ -7,14 +7,28 @@ from numba import types
 from numpy.typing import NDArray
 
 from parallelgp.kernel.compiler import compiled
+from parallelgp.kernel.machine import tree_sums
 from parallelgp.kernel.randomness import mix
-from parallelgp.kernel.trees import LEAF, TREES, Trees, length
+from parallelgp.kernel.sums import total
+from parallelgp.kernel.trees import LEAF, TREES, UNUSED, Trees
+from parallelgp.kernel.vocabulary import Vocabulary
+from parallelgp.methods.terms.focus import Rows
 from parallelgp.methods.terms.head import Floats
 from parallelgp.methods.terms.tariff import Tariff
 
 UNFIT = -1e30
 VARIANCE_FLOOR = 0.01  # added to a term's, so that the ridge holds back one that touches few rows
 _FLOATS = types.float64[::1]
+
+
+def gains_on(rows: Rows, trees: Trees, vocabulary: Vocabulary, tariff: Tariff) -> Floats:
+    """`tree_gains`, on rows that this rank has all of."""
+    sums = tree_sums(trees, rows.x, rows.targets, 1 + len(rows.totals) // 2, vocabulary)
+    return tree_gains(trees, total(sums), rows.totals, tariff)[0]
+
+
+def fitness_on(rows: Rows, trees: Trees, vocabulary: Vocabulary, tariff: Tariff) -> Floats:
+    return gains_on(rows, trees, vocabulary, tariff) - tariff.prices(trees)
 
 
 def tree_gains(
@@ -58,7 +72,13 @@ def _gains(
     n_targets = len(totals)
     n_scores = n_targets // 2
     for i in range(len(trees)):
-        size, mean = length(trees[i]), sums[i, 0] / totals[0]
+        size, columns = 0, np.uint64(0)
+        for node in trees[i]:
+            if node["kind"] == UNUSED:
+                break
+            bit = np.uint32(node["column"]) % np.uint32(61)
+            size, columns = size + 1, columns | np.uint64(node["kind"] == LEAF) << np.uint64(bit)
+        mean = sums[i, 0] / totals[0]
         variance = sums[i, n_targets] / totals[0] - mean * mean
         ridge = ridges[size] * (variance + VARIANCE_FLOOR)
         paying, best, best_score = 0.0, 0.0, 0
@@ -73,8 +93,4 @@ def _gains(
                 best, best_score = gain, k
         gain = paying if paying > 0 else best - weight_price
         gains[i] = gain if varies(mean, variance) and np.isfinite(paying) else UNFIT
-
-        columns = np.uint64(0)
-        for node in trees[i, :size]:
-            columns |= np.uint64(node["kind"] == LEAF) << np.uint64(node["column"] % 61)
         niches[i] = np.int64(mix(mix(columns) + np.uint64(best_score)) >> np.uint64(1))

@@ -7,20 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.config import Settings
-from parallelgp.engine.method import Arrays, Stream, join, put, take
+from parallelgp.engine.method import Arrays, Stream, join, take
 from parallelgp.expression.nodes import Number
 from parallelgp.kernel.breeding import Grammar, breed, random_trees
+from parallelgp.kernel.hints import keep_freed_memory
 from parallelgp.kernel.machine import tree_sums
 from parallelgp.kernel.selection import fittest_by_niche, tournaments
 from parallelgp.kernel.sums import Parts, total
-from parallelgp.kernel.trees import Trees, leaf_trees, lengths
+from parallelgp.kernel.trees import Trees, join_trees, leaf_trees, lengths
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.fitness import Fitness, Referee
 from parallelgp.methods.problem import Problem
 from parallelgp.methods.terms import front
-from parallelgp.methods.terms.admission import admit
+from parallelgp.methods.terms.admission import Admission, admit
 from parallelgp.methods.terms.evidence import weigh_columns
-from parallelgp.methods.terms.fitness import tree_gains
+from parallelgp.methods.terms.fitness import fitness_on, gains_on, tree_gains
 from parallelgp.methods.terms.focus import focus_on
 from parallelgp.methods.terms.head import Head
 from parallelgp.methods.terms.lowering import to_member
@@ -28,6 +29,7 @@ from parallelgp.methods.terms.passes import Basis, Crew, Fitted
 from parallelgp.methods.terms.polish import polish
 from parallelgp.methods.terms.schedule import Schedule
 from parallelgp.methods.terms.steering import fittest, offers
+from parallelgp.methods.terms.survival import survivors
 from parallelgp.methods.terms.tariff import make_tariff
 from parallelgp.methods.terms.tuning import tune
 from parallelgp.model.front import Front, Member
@@ -49,6 +51,7 @@ class Terms:
         features = problem.schema.features
         self.is_indicator = np.array([not isinstance(f.input, Number) for f in features])
         self.all_leaves = leaf_trees(np.arange(len(features)), 1)
+        keep_freed_memory()
 
     def begin(self) -> Arrays:
         shared = None
@@ -64,7 +67,7 @@ class Terms:
 
     def enter(self, shared: Arrays) -> None:
         fitted, self.schedule = Fitted.from_arrays(shared), Schedule.from_arrays(shared)
-        self.head, tuning = fitted.head, self.tuning
+        self.fitted, self.head, tuning = fitted, fitted.head, self.tuning
         key = Stream(self.settings.seed, self.schedule.epoch).key("sample")
         self.focus = focus_on(self.crew, fitted, tuning.sample, key)
         easing, arities = self.schedule.easing, self.vocabulary.arities
@@ -86,7 +89,7 @@ class Terms:
             seeds = [veterans, self.head.trees[-(size // 4) :]]
         count, up_to = size - sum(map(len, seeds)), (max_nodes + 1) // 2
         fresh = random_trees(self.grammar, count, up_to, max_nodes, stream.key("start"))
-        return join([{"trees": trees} for trees in (*seeds, fresh)])
+        return {"trees": join_trees(*seeds, fresh)}
 
     def select(self, population: Arrays, stream: Stream) -> NDArray[np.int64]:
         fitness = population["fitness"]
@@ -114,60 +117,38 @@ class Terms:
         return {"trees": trees, "fitness": gains - tariff.prices(trees), "niche": niches}
 
     def survive(self, population: Arrays, children: Arrays) -> Arrays:
-        """The children that are among the fittest take the places of the parents that are not."""
-        size = self.settings.population
-        fitness, niches = (
-            np.concatenate([population[n], children[n]]) for n in ("fitness", "niche")
-        )
-        survives = np.zeros(len(fitness), bool)
-        survives[fittest_by_niche(fitness, niches, size, self.tuning.niche_room)] = True
-        put(
-            population,
-            np.flatnonzero(~survives[:size]),
-            take(children, np.flatnonzero(survives[size:])),
-        )
-        return population
+        return survivors(population, children, self.tuning.niche_room)
 
     def nominate(self, population: Arrays, stream: Stream) -> Arrays:
         """The best of each niche, and variants of the terms that fall to this island to polish.
 
         A variant's niche is -1 - its term, and its fitness is what it gains over that term.
         """
-        nominees, tuning = [_fittest(population, self.tuning.shortlist, 1)], self.tuning
-        n_terms = len(self.head.trees)
-        turn = (
-            self.schedule.epoch * (self.settings.islands or 1) + stream.island
-        ) * tuning.polished
-        n_polished = min(tuning.polished, n_terms)
-        for step in range(n_polished):
-            term = (turn + step) % n_terms
-            tree, gain = polish(
-                self.head,
-                term,
-                self.focus.sample,
-                self.grammar,
-                self.vocabulary,
-                self.polish_tariff,
-                stream,
-                tuning.polish_rounds // n_polished,
-            )
-            if gain > 0:
-                nominees.append(
-                    {"trees": tree, "fitness": np.array([gain]), "niche": np.array([~term])}
-                )
-        return join(nominees)
+        tuning, n_terms = self.tuning, len(self.head.trees)
+        nominees = _fittest(population, tuning.shortlist, 1)
+        if not n_terms:
+            return nominees
+        turn = self.schedule.epoch * (self.settings.islands or 1) + stream.island
+        terms = (turn * tuning.polished + np.arange(min(tuning.polished, n_terms))) % n_terms
+        trees, gains = polish(
+            self.head,
+            terms,
+            self.focus.sample,
+            self.grammar,
+            self.vocabulary,
+            self.polish_tariff,
+            stream,
+            tuning.polish_rounds,
+        )
+        variants = {"trees": trees, "fitness": gains, "niche": ~terms}
+        return join([nominees, take(variants, np.flatnonzero(gains > 0))])
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:
         world, limit, changes = self.problem.layout.world, self.settings.max_size, None
         admissions = []
         if self.crew.is_member:
             candidates = self.crew.group.broadcast(self._shortlist(nominees) if nominees else None)
-            admissions = [
-                admit(
-                    self.crew, self.head, offer, self.focus.sample, self.tuning, self.tariff, limit
-                )
-                for offer in (offers(candidates) if self.fitness else [candidates])
-            ]
+            admissions = [*map(self._admit, offers(candidates) if self.fitness else [candidates])]
         if self.fitness:
             with world.together():  # the user's function may fail
                 if world.is_root:
@@ -207,14 +188,22 @@ class Terms:
             return Referee(self.fitness, self.problem).front(contenders, self.settings.max_size)
         return Front.around(finished[[each is pick for each in members].index(True)], finished)
 
+    def _admit(self, candidates: Trees) -> Admission:
+        """While prices are too high for any term, a long table is spared the passes."""
+        sample, tuning, tariff = self.focus.sample, self.tuning, self.tariff
+        may_wait = tuning.sample_decides_start and not len(self.head.trees)
+        if may_wait and not (fitness_on(sample, candidates, self.vocabulary, tariff) > 0).any():
+            return Admission(self.fitted, gain=0.0, ridge_support=1.0)
+        limit = self.settings.max_size
+        return admit(self.crew, self.head, candidates, sample, tuning, tariff, limit)
+
     def _member(self, fitted: Fitted) -> Member:
         return to_member(fitted.head, self.problem, self.vocabulary, self.settings.max_size)
 
     def _try_each_column(self, doubts: NDArray[np.float64]) -> None:
         """The best single columns are candidates, and breeding draws promising ones more often."""
-        rows, tariff = self.focus.sample, self.tariff._replace(weight_price=0.0)
-        sums = tree_sums(self.all_leaves, rows.x, rows.targets, 1 + len(self.head.weights))
-        gains = tree_gains(self.all_leaves, total(sums), rows.totals, tariff)[0]
+        tariff = self.tariff._replace(weight_price=0.0)
+        gains = gains_on(self.focus.sample, self.all_leaves, self.vocabulary, tariff)
         best = np.argsort(tariff.by_column - gains, kind="stable")[: self.tuning.leaves]
         self.best_leaves = leaf_trees(best, self.settings.max_nodes)
         gains, chances = np.maximum(gains, 0) + 1e-9, np.exp(-doubts)
@@ -227,7 +216,7 @@ class Terms:
         is_variant = nominees["niche"] < 0
         kinds = (take(nominees, np.flatnonzero(chosen)) for chosen in (~is_variant, is_variant))
         trees = (_fittest(each, self.tuning.shortlist, 1)["trees"] for each in kinds)
-        return np.concatenate([self.best_leaves, *trees])
+        return join_trees(self.best_leaves, *trees)
 
 
 def _fittest(population: Arrays, count: int, room: int) -> Arrays:
