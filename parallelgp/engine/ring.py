@@ -14,7 +14,7 @@ def pass_on(individuals: Arrays, layout: Layout, to: int, source: int) -> Arrays
 
 def migrate(islands: dict[int, Arrays], n_islands: int, migrants: int, layout: Layout) -> None:
     """`islands` are this rank's, in order. All islands send before any receives."""
-    if not islands or n_islands == 1 or migrants == 0:
+    if not islands or migrants == 0:
         return
     populations = list(islands.values())
     rankings = [np.argsort(-population["fitness"], kind="stable") for population in populations]

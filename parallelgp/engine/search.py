@@ -79,8 +79,8 @@ class Search:
         self._recorder.note(self.generation, self.islands.values())
         if self.ends_epoch(self.generation):
             self._end_epoch()
-        migrates = not self._grid and self.generation % settings.migration_interval == 0
-        if migrates and not self.finished:
+        is_ring = not self._grid and self.n_islands > 1
+        if is_ring and self.generation % settings.migration_interval == 0 and not self.finished:
             with METER.phase("migration"):
                 migrate(self.islands, self.n_islands, settings.migrants, self.layout)
 

@@ -20,7 +20,7 @@ from parallelgp.kernel.compiler import c_function, compiled, subroutine
 from parallelgp.kernel.functions import FUNCTIONS, QUICK_FUNCTIONS
 from parallelgp.kernel.hints import either, inlined, prefetch
 from parallelgp.kernel.lanes import INT, Lanes, Memory, Variable, emitted, loop
-from parallelgp.kernel.trees import CALL, CONSTANT, NODE, TREES, UNUSED, Trees
+from parallelgp.kernel.trees import CALL, CONSTANT, NODE, OWN, TREES, UNUSED, Trees
 
 # Where an operand comes from.
 PLAIN, SCALED, NUMBER, STACK = range(4)
@@ -128,6 +128,8 @@ def _assemble(
         for call in calls[:n_calls]:
             kind, last = tree[call]["kind"], call - np.uint64(1)
             arity, base = arities[np.uint64(kind)], PRIMITIVE + FORMS * (kind - CALL)
+            if arity == 0:
+                return False
             if arity > 2:
                 at = _emit_wide(tree, np.int64(call), arity, base, out, at)
                 if at < 0:
@@ -190,7 +192,7 @@ def _cases(
         yield LOAD + kind, load
         yield PUSH + kind, push_and_load
     table = [(primitive.formula, primitive.arity) for primitive in PRIMITIVES.values()]
-    for index, (formula, arity) in enumerate([*table, *own]):
+    for index, (formula, arity) in (*enumerate(table), *enumerate(own, OWN - CALL)):
         functions = QUICK_FUNCTIONS if index < len(table) else FUNCTIONS
         function = interpret(formula, arity, functions, functools.partial(Lanes.full, tile.code))
         base = PRIMITIVE + FORMS * index

@@ -10,8 +10,9 @@ from parallelgp.kernel.compiler import compiled, subroutine
 from parallelgp.kernel.hints import either
 
 # A node's kind. UNUSED pads a tree to the population's width; primitive p has kind CALL + p.
-# A `Vocabulary` numbers the user's own primitives on from there.
+# The user's own count from OWN, so that the table can grow and checkpoints keep their meaning.
 UNUSED, LEAF, CONSTANT, CALL = range(4)
+OWN = 64
 KINDS = {name: CALL + index for index, name in enumerate(PRIMITIVES)}
 ARITY = np.array([0] * CALL + [primitive.arity for primitive in PRIMITIVES.values()])
 

@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 def load_method(name: str, primitives: Iterable[Primitive] = ()) -> Vocabulary:
     """Compile the method's code and the primitives, or load them from the cache."""
+    from parallelgp.kernel.hints import keep_freed_memory
     from parallelgp.kernel.vocabulary import Vocabulary
 
+    keep_freed_memory()
     import_module(f"{__name__}.{name}.method")
     return Vocabulary(primitives)
 

@@ -5,13 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from parallelgp.config import Settings, flag, is_launch_setting
+from parallelgp.config import Settings, is_launch_setting
 from parallelgp.errors import InputError
 from parallelgp.files import RUN_FILES, write_atomically
 from parallelgp.textures.drawing import Texture
 from parallelgp.textures.images import png_bytes
 from parallelgp.training.claim import Claim
-from parallelgp.training.folder import claim_if_present, find_checkpoint, make_folder
+from parallelgp.training.folder import (
+    claim_if_present,
+    find_checkpoint,
+    make_folder,
+    require_unchanged,
+)
 
 GRADES_FILE = "grades.json"
 
@@ -67,9 +72,8 @@ class Studio:
 
     def plan(self, defaults: Mapping[str, Any], stored: Mapping[str, Any]) -> Plan:
         """Nothing depends on the number of generations, so a resumed run may change it."""
-        for name in stored.keys() & self.given.keys() - {"generations"}:
-            if (now := self.given[name]) != (was := stored[name]):
-                raise InputError(f"cannot resume with {flag(name)} {now}: the run began with {was}")
+        fixed = stored.keys() & self.given.keys() - {"generations"}
+        require_unchanged({name: self.given[name] for name in fixed}, stored)
         return Plan({**defaults, **stored, **self.given})
 
     def open(self) -> None:

@@ -4,7 +4,7 @@ import errno
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -67,6 +67,13 @@ def resumed_settings(
     settings = {name: value for name, value in checkpoint.settings.items() if name != "command"}
     stored = parse_settings(settings.pop("options", {}), declared=command.options)
     stored |= parse_settings(settings)
+    require_unchanged(given, stored, command)
+    return stored | given
+
+
+def require_unchanged(
+    given: Mapping[str, Any], stored: Mapping[str, Any], command: Command = TRAIN
+) -> None:
     for name, value in given.items():
         # The fingerprint covers the labels, however they are named. No test file decides a model.
         another_file = name in ("test", "labels") and type(value) is type(stored.get(name)) is str
@@ -78,7 +85,6 @@ def resumed_settings(
         if value != stored.get(name) and not is_reordered:
             now, was = _spell(name, value), _spell(name, stored.get(name))
             raise InputError(f"cannot resume with {now}: the run began with {was}")
-    return stored | given
 
 
 def stored_table(checkpoint: Checkpoint) -> Path | None:

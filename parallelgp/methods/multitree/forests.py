@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from parallelgp.kernel.compiler import compiled, subroutine
 from parallelgp.kernel.randomness import mix
-from parallelgp.kernel.trees import LEAF, NODE, TREES, Trees, length
+from parallelgp.kernel.trees import LEAF, NODE, TREES, Trees, length, lengths
 
 Forests = NDArray[np.void]
 Integers = NDArray[np.int64]
@@ -30,9 +30,7 @@ def count_bits(bits: Bits) -> Integers:
 
 def tree_lengths(forests: Forests) -> Integers:
     """By individual and class."""
-    out = np.empty(forests.shape[:2], np.int64)
-    _lengths(forests.reshape(-1, forests.shape[2]), out.reshape(-1))
-    return out
+    return lengths(forests.reshape(-1, forests.shape[2])).reshape(forests.shape[:2])
 
 
 def used_features(forests: Forests, n_features: int) -> Bits:
@@ -51,12 +49,6 @@ def distinct_trees(forests: Forests) -> tuple[Integers, Integers]:
     table = np.full(2 << len(trees).bit_length(), -1)
     found = _distinct_trees(trees, trees.view(np.uint64), table, firsts, which)
     return firsts[:found], which.reshape(forests.shape[:2])
-
-
-@compiled(types.void, TREES, INTEGERS)
-def _lengths(trees: Trees, out: Integers) -> None:
-    for index in range(len(trees)):
-        out[index] = length(trees[index])
 
 
 @compiled(types.void, FORESTS, BITS)

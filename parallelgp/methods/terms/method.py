@@ -10,7 +10,6 @@ from parallelgp.config import Settings
 from parallelgp.engine.method import Arrays, Stream, join, take
 from parallelgp.expression.nodes import Number
 from parallelgp.kernel.breeding import Grammar, breed, random_trees
-from parallelgp.kernel.hints import keep_freed_memory
 from parallelgp.kernel.machine import tree_sums
 from parallelgp.kernel.selection import fittest_by_niche, tournaments
 from parallelgp.kernel.sums import Parts, total
@@ -51,7 +50,6 @@ class Terms:
         features = problem.schema.features
         self.is_indicator = np.array([not isinstance(f.input, Number) for f in features])
         self.all_leaves = leaf_trees(np.arange(len(features)), 1)
-        keep_freed_memory()
 
     def begin(self) -> Arrays:
         shared = None
