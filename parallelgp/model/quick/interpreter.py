@@ -2,221 +2,185 @@
 
 It is the same for every model, so it is compiled once, in milliseconds, and holds nothing from a
 model's file. Nothing is fused or reordered, and exp and its like are NumPy's own loops, so every
-result has the bits that NumPy gives.
+result has the bits that NumPy gives. Nothing checks bounds; the callers must.
 """
 
 import ctypes
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 import numpy as np
+from llvmlite import ir
 
-LANES = 16  # a tile is a whole number of these
+from parallelgp.model.quick.arithmetic import ARITHMETIC, DOUBLE, LANES, VECTOR, splat
+from parallelgp.model.quick.loops import loop
+
 # The result and the operands a to d are offsets into the scratch memory, in bytes.
-INSTRUCTION = np.dtype([*((name, np.int64) for name in ("code", "result", *"abcd")), ("k", float)])
-# A column is four int64s: its address, its stride in bytes, one of these kinds, and a wanted code.
-KINDS: dict[np.dtype[Any], int] = {np.dtype(np.float64): 0, np.dtype(np.float32): 1}
-CODES = 2  # int32s, which are read as 1 where they are the wanted code, and else as 0
-
-_PICK = "%r = select <$n x i1> %test, $V {}, $V {}"
-_EXTREME = """%first = fcmp {} $V {{0}}, {{1}}
-    %nan = fcmp uno $V {{0}}, {{0}}
-    %test = or <$n x i1> %first, %nan
-    """ + _PICK.format("{{0}}", "{{1}}")
-_IS_FINITE = """%size = call $V @llvm.fabs.v$nf64($V %a)
-    %test = fcmp one $V %size, splat (double 0x7FF0000000000000)
-    """
-_BINARY = {
-    "+": "%r = fadd $V {0}, {1}",
-    "-": "%r = fsub $V {0}, {1}",
-    "*": "%r = fmul $V {0}, {1}",
-    "/": "%r = fdiv $V {0}, {1}",
-    "minimum": _EXTREME.format("olt"),
-    "maximum": _EXTREME.format("ogt"),
-}
-# By name and operands, of which k is the instruction's own number.
-_ARITHMETIC = {
-    **{
-        (name, operands): code.format(*(f"%{operand}" for operand in operands))
-        for name, code in _BINARY.items()
-        for operands in ("ab", "ak", "ka")
-    },
-    ("+*", "akb"): "%product = fmul $V %k, %b\n%r = fadd $V %a, %product",
-    ("number", "k"): "%r = bitcast $V %k to $V",
-    ("abs", "a"): "%r = call $V @llvm.fabs.v$nf64($V %a)",
-    ("sqrt", "a"): "%r = call $V @llvm.sqrt.v$nf64($V %a)",
-    ("if_le", "abcd"): "%test = fcmp ole $V %a, %b\n" + _PICK.format("%c", "%d"),
-    ("filled", "ak"): _IS_FINITE + _PICK.format("%a", "%k"),
-    ("missing", "a"): _IS_FINITE + _PICK.format("zeroinitializer", "splat (double 1.0)"),
-}
-OPCODES = {key: code for code, key in enumerate(_ARITHMETIC)}
+WORDS = "code", "result", *"abcd"
+INSTRUCTION = np.dtype([*((name, np.int64) for name in WORDS), ("k", float)])
+OPCODES = {key: code for code, key in enumerate(ARITHMETIC)}
 # LOAD reads column b; STORE writes a as output b; CALL applies NumPy's loop b, with data c, to a.
 LOAD, STORE, CALL = range(len(OPCODES), len(OPCODES) + 3)
 
-_FIELD = """
-    %{0}.field = getelementptr i64, ptr %instruction, i64 {1}
-    %{0}.word = load i64, ptr %{0}.field
-    %{0}.slot = getelementptr i8, ptr %scratch, i64 %{0}.word"""
-_OPERAND = """
-    %{0}.at = getelementptr double, ptr %{0}.slot, i64 %i
-    %{0} = load $V, ptr %{0}.at, align 8"""
-_NUMBER = """
-    %one = insertelement $V poison, double %number, i32 0
-    %k = shufflevector $V %one, $V poison, <$n x i32> zeroinitializer"""
-_RESULT = """
-    %at = getelementptr double, ptr %result.slot, i64 %i
-    store $V %r, ptr %at, align 8"""
-# Lanes past the last row repeat it, since leftovers in memory might be slow denormals.
-_CELL = """
-    %index = call i64 @llvm.umin.i64(i64 %i, i64 %last)
-    %offset = mul i64 %index, %stride
-    %from = getelementptr i8, ptr %top, i64 %offset
-    {}
-    %at = getelementptr double, ptr %result.slot, i64 %i
-    store double %r, ptr %at"""
-_READERS = (
-    "%r = load double, ptr %from, align 1",
-    "%cell = load float, ptr %from, align 1\n%r = fpext float %cell to double",
-    """%cell = load i32, ptr %from, align 1
-    %test = icmp eq i32 %cell, %wanted
-    %bit = zext i1 %test to i32
-    %r = sitofp i32 %bit to double""",
-)
-_STORE = """
-    %from = getelementptr double, ptr %a.slot, i64 %i
-    %r = load double, ptr %from
-    %row = add i64 %start, %i
-    %offset = mul i64 %row, %width
-    %at = getelementptr double, ptr %out, i64 %offset
-    %to = getelementptr double, ptr %at, i64 %b.word
-    store double %r, ptr %to"""
-_FUNCTION = """
-declare $V @llvm.fabs.v$nf64($V)
-declare $V @llvm.sqrt.v$nf64($V)
-declare i64 @llvm.umin.i64(i64, i64)
+# A column is four int64s: its address, its stride in bytes, one of these kinds, and a wanted code.
+FLOAT64, FLOAT32, CODES = range(3)  # int32 codes are read as 1 where wanted, and else as 0
+KINDS: dict[np.dtype[Any], int] = {np.dtype(np.float64): FLOAT64, np.dtype(np.float32): FLOAT32}
 
-define void @run(ptr %program, ptr %end, ptr %columns, ptr %scratch, i64 %tile, i64 %rows,
-                 ptr %out, i64 %width) {{
-entry:
-    %arrays = alloca [2 x ptr]
-    %length = alloca i64
-    %strides = alloca <2 x i64>
-    store <2 x i64> <i64 8, i64 8>, ptr %strides
-    br label %new_tile
-new_tile:
-    %start = phi i64 [0, %entry], [%stop, %tile_done]
-    %left = sub i64 %rows, %start
-    %count = call i64 @llvm.umin.i64(i64 %left, i64 %tile)
-    %last = sub i64 %count, 1
-    %last_lane = or i64 %last, {last_lane}
-    %lanes = add i64 %last_lane, 1
-    br label %dispatch
-dispatch:
-    %instruction = phi ptr [%program, %new_tile], [%following, %done]
-    {fields}
-    %number = load double, ptr %k.field
-    switch i64 %code.word, label %numpy [{cases}]
-load:
-    %column = getelementptr [4 x i64], ptr %columns, i64 %b.word
-    %described = load <4 x i64>, ptr %column, align 8
-    %address = extractelement <4 x i64> %described, i32 0
-    %stride = extractelement <4 x i64> %described, i32 1
-    %kind = extractelement <4 x i64> %described, i32 2
-    %wide = extractelement <4 x i64> %described, i32 3
-    %wanted = trunc i64 %wide to i32
-    %skipped = mul i64 %start, %stride
-    %top_address = add i64 %address, %skipped
-    %top = inttoptr i64 %top_address to ptr
-    switch i64 %kind, label %read0 [i64 1, label %read1 i64 2, label %read2]
-numpy:
-    %second = getelementptr ptr, ptr %arrays, i64 1
-    store ptr %a.slot, ptr %arrays
-    store ptr %result.slot, ptr %second
-    store i64 %lanes, ptr %length
-    %function = inttoptr i64 %b.word to ptr
-    call void %function(ptr %arrays, ptr %length, ptr %strides, i64 %c.word)
-    br label %done
-{loops}
-done:
-    %following = getelementptr i8, ptr %instruction, i64 {size}
-    %more_steps = icmp ult ptr %following, %end
-    br i1 %more_steps, label %dispatch, label %tile_done
-tile_done:
-    %stop = add i64 %start, %count
-    %more_rows = icmp ult i64 %stop, %rows
-    br i1 %more_rows, label %new_tile, label %exit
-exit:
-    ret void
-}}"""
+BYTE, INT, WORD, POINTER = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.PointerType()
 
 
-def _loop(label: str, body: str, step: int, limit: str) -> str:
-    """It ends at `done`. The names that the body defines are made its own."""
-    code = f"""
-    br label %{label}.loop
-{label}.loop:
-    %i = phi i64 [0, %{label}], [%next, %{label}.loop]
-    {body}
-    %next = add nuw i64 %i, {step}
-    %again = icmp ult i64 %next, {limit}
-    br i1 %again, label %{label}.loop, label %done"""
-    own = set(re.findall(r"(%[\w.]+) =", code))
-    code = re.sub(r"%[\w.]+", lambda name: name[0] + f".{label}" * (name[0] in own), code)
-    return f"{label}:{code}"
+class _Arguments(NamedTuple):
+    program: ir.Value
+    n_instructions: ir.Value
+    columns: ir.Value
+    scratch: ir.Value
+    tile_rows: ir.Value  # a multiple of LANES
+    n_rows: ir.Value
+    out: ir.Value
+    out_width: ir.Value
 
 
-def _assembly() -> str:
-    loops = [_loop("store", _STORE, 1, "%count")]
-    for kind, reader in enumerate(_READERS):
-        loops.append(_loop(f"read{kind}", _CELL.format(reader), 1, "%lanes"))
-    labels = {LOAD: "load", STORE: "store"}
-    for code, ((_, operands), body) in enumerate(_ARITHMETIC.items()):
-        loads = "".join(_NUMBER if each == "k" else _OPERAND.format(each) for each in operands)
-        labels[code] = f"operation{code}"
-        loops.append(_loop(labels[code], f"{loads}\n{body}{_RESULT}", LANES, "%lanes"))
-    text = _FUNCTION.format(
-        last_lane=LANES - 1,
-        fields="".join(_FIELD.format(name, at) for at, name in enumerate(INSTRUCTION.names or ())),
-        cases=" ".join(f"i64 {code}, label %{label}" for code, label in labels.items()),
-        loops="\n".join(loops),
-        size=INSTRUCTION.itemsize,
-    )
-    return text.replace("$V", "<$n x double>").replace("$n", str(LANES))
+_SIGNATURE = _Arguments(POINTER, WORD, POINTER, POINTER, WORD, WORD, POINTER, WORD)
 
 
 @cache
 def interpreter() -> Callable[..., None]:
-    """Takes the arguments of `@run`, for at least one row and instruction. It frees the GIL."""
+    """Takes `_Arguments`, as integers. It frees the GIL."""
+    module = ir.Module()
+    _Writer(ir.Function(module, ir.FunctionType(ir.VoidType(), _SIGNATURE), "run")).write()
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
         llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=1, jit=True
     )
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(_assembly()), machine)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(str(module)), machine)
     engine.finalize_object()
-    function: Any = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)(
-        engine.get_function_address("run")
-    )
+    prototype = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(_SIGNATURE))
+    function: Any = prototype(engine.get_function_address("run"))
     function.engine = engine  # which owns the code
     return function
 
 
-class _Ufunc(ctypes.Structure):
-    """The start of PyUFuncObject, in NumPy's C API."""
-
-    _fields_ = (
-        ("object", ctypes.c_char * object.__basicsize__),
-        ("nin_nout_nargs_identity", ctypes.c_int * 4),
-        ("functions", ctypes.POINTER(ctypes.c_int64)),
-        ("data", ctypes.POINTER(ctypes.c_int64)),
-    )
+class _Tile(NamedTuple):
+    start: ir.Value
+    n_rows: ir.Value
+    n_lanes: ir.Value  # n_rows, rounded up to whole vectors
 
 
-def numpy_loop(name: str) -> tuple[int, int]:
-    """The addresses of a function's float64 loop and of its data, for CALL."""
-    function = getattr(np, name)
-    ufunc, index = _Ufunc.from_address(id(function)), function.types.index("d->d")
-    return ufunc.functions[index], ufunc.data[index] if ufunc.data else 0
+class _Instruction(NamedTuple):
+    words: dict[str, ir.Value]
+    slots: dict[str, ir.Value]  # the words as addresses in the scratch memory
+    number: ir.Value
+
+
+class _Writer:
+    def __init__(self, function: ir.Function) -> None:
+        self._code = ir.IRBuilder(function.append_basic_block())
+        self._given = _Arguments(*function.args)
+        # For NumPy's loops: two addresses, their two strides, and a length.
+        self._ufunc_arguments = self._code.alloca(WORD, 5)
+
+    def write(self) -> None:
+        code, given = self._code, self._given
+        for start in loop(code, given.n_rows, given.tile_rows):
+            n_rows = self._smaller(code.sub(given.n_rows, start), given.tile_rows)
+            tile = _Tile(start, n_rows, code.and_(code.add(n_rows, WORD(LANES - 1)), WORD(-LANES)))
+            for position in loop(code, given.n_instructions):
+                self._execute(self._fetch(position), tile)
+        code.ret_void()
+
+    def _fetch(self, position: ir.Value) -> _Instruction:
+        *words, number = self._record(self._given.program, position, len(INSTRUCTION))
+        named = dict(zip(WORDS, words, strict=True))
+        slots = {name: self._at(self._given.scratch, named[name], BYTE) for name in WORDS[1:]}
+        return _Instruction(named, slots, self._code.bitcast(number, DOUBLE))
+
+    def _execute(self, instruction: _Instruction, tile: _Tile) -> None:
+        others = {LOAD: self._load, STORE: self._store, CALL: self._call}
+        operations = list(ARITHMETIC.items())
+        for opcode in self._cases(instruction.words["code"], [*OPCODES.values(), *others]):
+            if opcode in others:
+                others[opcode](instruction, tile)
+            else:
+                (_, operands), write = operations[opcode]
+                self._compute(write, operands, instruction, tile)
+
+    def _compute(
+        self, write: Callable[..., ir.Value], operands: str, instruction: _Instruction, tile: _Tile
+    ) -> None:
+        code, slots = self._code, instruction.slots
+        for lane in loop(code, tile.n_lanes, LANES):
+            values = [
+                splat(code, instruction.number)
+                if name == "k"
+                else self._read(self._at(slots[name], lane), VECTOR)
+                for name in operands
+            ]
+            code.store(write(code, *values), self._at(slots["result"], lane), align=8)
+
+    def _load(self, instruction: _Instruction, tile: _Tile) -> None:
+        code = self._code
+        address, stride, kind, wanted = self._record(self._given.columns, instruction.words["b"], 4)
+        top = code.inttoptr(code.add(address, code.mul(tile.start, stride)), POINTER)
+        last = code.sub(tile.n_rows, WORD(1))
+        for case in self._cases(kind, [FLOAT64, FLOAT32, CODES]):
+            for lane in loop(code, tile.n_lanes):
+                # Lanes past the last row repeat it, since leftovers might be slow denormals.
+                cell = self._at(top, code.mul(self._smaller(lane, last), stride), BYTE)
+                value = self._cell_value(cell, case, wanted)
+                code.store(value, self._at(instruction.slots["result"], lane))
+
+    def _cell_value(self, cell: ir.Value, kind: int, wanted: ir.Value) -> ir.Value:
+        code = self._code
+        if kind == FLOAT64:
+            return self._read(cell, DOUBLE)
+        if kind == FLOAT32:
+            return code.fpext(self._read(cell, ir.FloatType()), DOUBLE)
+        is_wanted = code.icmp_signed("==", self._read(cell, INT), code.trunc(wanted, INT))
+        return code.sitofp(code.zext(is_wanted, INT), DOUBLE)
+
+    def _store(self, instruction: _Instruction, tile: _Tile) -> None:
+        code, given = self._code, self._given
+        column = self._at(given.out, instruction.words["b"])
+        for lane in loop(code, tile.n_rows):
+            value = self._read(self._at(instruction.slots["a"], lane), DOUBLE)
+            row = code.add(tile.start, lane)
+            code.store(value, self._at(column, code.mul(row, given.out_width)))
+
+    def _call(self, instruction: _Instruction, tile: _Tile) -> None:
+        code = self._code
+        addresses = [code.ptrtoint(instruction.slots[name], WORD) for name in ("a", "result")]
+        places = [code.gep(self._ufunc_arguments, [WORD(at)]) for at in range(5)]
+        for place, word in zip(places, [*addresses, WORD(8), WORD(8), tile.n_lanes], strict=True):
+            code.store(word, place)
+        arrays, _, strides, _, length = places
+        arguments = [arrays, length, strides, instruction.words["c"]]
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        code.call(code.inttoptr(instruction.words["b"], kind.as_pointer()), arguments)
+
+    def _cases(self, selector: ir.Value, cases: Iterable[int]) -> Iterator[int]:
+        """`for case in ...` writes its body for each case; the code runs the selected one."""
+        code = self._code
+        after = code.append_basic_block()
+        switch = code.switch(selector, after)
+        for case in cases:
+            code.position_at_end(code.append_basic_block())
+            switch.add_case(case, code.block)
+            yield case
+            code.branch(after)
+        code.position_at_end(after)
+
+    def _record(self, records: ir.Value, position: ir.Value, n_words: int) -> list[ir.Value]:
+        record = self._at(records, position, ir.ArrayType(WORD, n_words))
+        return [self._read(self._at(record, WORD(at), WORD), WORD) for at in range(n_words)]
+
+    def _at(self, pointer: ir.Value, index: ir.Value, kind: ir.Type = DOUBLE) -> ir.Value:
+        return self._code.gep(pointer, [index], source_etype=kind)
+
+    def _read(self, pointer: ir.Value, kind: ir.Type) -> ir.Value:
+        return self._code.load(pointer, typ=kind, align=1)  # a user's array may be unaligned
+
+    def _smaller(self, first: ir.Value, second: ir.Value) -> ir.Value:
+        return self._code.select(self._code.icmp_signed("<", first, second), first, second)

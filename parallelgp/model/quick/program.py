@@ -11,17 +11,10 @@ from numpy.typing import NDArray
 from parallelgp.expression.nodes import Input, Number
 from parallelgp.model.export.steps import Step, Steps
 from parallelgp.model.model import Model
+from parallelgp.model.quick.arithmetic import LANES
 from parallelgp.model.quick.feeds import Feed
-from parallelgp.model.quick.interpreter import (
-    CALL,
-    INSTRUCTION,
-    LANES,
-    LOAD,
-    OPCODES,
-    STORE,
-    interpreter,
-    numpy_loop,
-)
+from parallelgp.model.quick.interpreter import CALL, INSTRUCTION, LOAD, OPCODES, STORE, interpreter
+from parallelgp.model.quick.ufuncs import numpy_loop
 
 TILE_ROWS = 256
 TILE_VALUES = 1 << 15  # a wide model gets shorter tiles, to stay in the cache
@@ -69,17 +62,15 @@ class Program:
         self._tile = min(TILE_ROWS, LANES * max(2, TILE_VALUES // LANES // self._n_slots))
         self._slot_bytes = 8 * self._tile + LINE
         self._instructions = np.array(list(assembler.instructions(self._slot_bytes)), INSTRUCTION)
-        start = self._instructions.ctypes.data
-        self._run = partial(interpreter(), start, start + self._instructions.nbytes)
+        self._run = partial(interpreter(), self._instructions.ctypes.data, len(self._instructions))
 
     def __call__(self, feed: Feed) -> NDArray[np.float64]:
         """A row of results for each row. Threads may call it at the same time."""
         results = np.empty((feed.n_rows, self._width))
-        if feed.n_rows:
-            scratch = np.empty(self._n_slots * self._slot_bytes + LINE, np.uint8)
-            aligned = (scratch.ctypes.data + LINE) // LINE * LINE
-            columns, out = feed.columns.ctypes.data, results.ctypes.data
-            self._run(columns, aligned, self._tile, feed.n_rows, out, self._width)
+        scratch = np.empty(self._n_slots * self._slot_bytes + LINE, np.uint8)
+        aligned = (scratch.ctypes.data + LINE) // LINE * LINE
+        columns, out = feed.columns.ctypes.data, results.ctypes.data
+        self._run(columns, aligned, self._tile, feed.n_rows, out, self._width)
         return results
 
 
