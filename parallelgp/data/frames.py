@@ -1,6 +1,6 @@
 """Arrays, mappings and data frames as sources. Neither pandas nor Polars is imported."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence, Sized
+from collections.abc import Callable, Collection, Mapping, Sequence, Set, Sized
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -78,6 +78,8 @@ def as_source(data: Any, names: Sequence[str] | None = None) -> FrameSource:
         raise InputError("sparse data is not supported; convert it with .toarray()")
     if isinstance(data, np.ndarray) and data.dtype.names:
         data = {name: data[name] for name in data.dtype.names}
+    elif hasattr(type(data), "column_names") and hasattr(data, "columns"):  # Arrow
+        data = dict(zip(distinct_names(data.column_names), data.columns, strict=True))
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if hasattr(data, "iloc") and hasattr(data, "columns"):
@@ -113,8 +115,7 @@ def _first_of_matrix(matrix: NDArray[Any], positions: Sequence[int]) -> Sequence
 def _from_mapping(data: Mapping[Any, Any]) -> FrameSource:
     columns = list(data.values())
     for name, column in data.items():
-        is_scalar = isinstance(column, str | bytes) or getattr(column, "ndim", None) == 0
-        if is_scalar or not isinstance(column, Sized):
+        if type(column) is not list and not _is_column(column):
             raise InputError(f"column {name!r} must be a list or array with a value for each row")
         if len(column) != len(columns[0]):
             raise InputError(
@@ -122,11 +123,24 @@ def _from_mapping(data: Mapping[Any, Any]) -> FrameSource:
                 f"but {next(iter(data))!r} has {len(columns[0]):,}"
             )
 
+    def column_at(position: int) -> Any:
+        column = columns[position]
+        if hasattr(column, "combine_chunks"):  # or Arrow loses the nulls among its categories
+            column = column.combine_chunks()
+        return np.asarray(column) if hasattr(column, "to_pylist") else column
+
     def first_row(positions: Sequence[int]) -> Sequence[Any]:
         return [next(iter(columns[position])) for position in positions]
 
     n_rows = len(columns[0]) if data else 0
-    return FrameSource(_positions(list(data)), n_rows, columns.__getitem__, first_row)
+    return FrameSource(_positions(list(data)), n_rows, column_at, first_row)
+
+
+def _is_column(column: Any) -> bool:
+    """Going through a mapping or a frame would give its keys for cells."""
+    if hasattr(column, "ndim"):
+        return bool(column.ndim == 1)
+    return isinstance(column, Sized) and not isinstance(column, str | bytes | Mapping | Set)
 
 
 def _from_rows(data: Any, names: Sequence[str] | None) -> FrameSource:

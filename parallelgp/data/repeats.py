@@ -17,11 +17,14 @@ _SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def repeated_text(column: Any, rows: slice, name: str) -> Text | None:
-    """What `to_text` gives, for a pandas series or an array of objects. For others, None."""
+    """What `to_text` gives, for a pandas column or an array of objects. For others, None."""
     if hasattr(column, "factorize"):
         kind = type(column.dtype).__name__
         if kind == "CategoricalDtype" or getattr(column.dtype, "storage", None) == "pyarrow":
-            positions, distinct = column.array[rows].factorize()
+            try:
+                positions, distinct = getattr(column, "array", column)[rows].factorize()
+            except NotImplementedError:  # Arrow's lists, which `to_text` explains
+                return None
             return _spread(distinct, positions, name)
         column = np.asarray(column) if kind in ("StringDtype", "ObjectDType") else None
     if type(column) is not np.ndarray or column.dtype != object or column.ndim != 1:

@@ -105,7 +105,7 @@ class Feeder:
 
 
 def _word(source: FrameSource, name: str, cell: Any) -> str | None:
-    if isinstance(cell, str) or cell is None:
+    if cell is None or type(cell) in (str, np.str_):  # an enum's text may not be its value
         return cell or None
     if type(cell) is float and cell != cell:
         return None
