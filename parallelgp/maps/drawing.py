@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from parallelgp.data.raster.opening import load_rasterio
 from parallelgp.data.raster.scene import Scene, Window
 from parallelgp.data.table import Table
-from parallelgp.maps.classifier import Classifier
 from parallelgp.maps.legend import Legend
 from parallelgp.model.model import Model
 
@@ -24,7 +23,7 @@ class Drawing:
 
     def __init__(self, model: Model, scene: Scene, bands: dict[str, int], threads: int) -> None:
         self._model, self._scene, self._bands, self._threads = model, scene, bands, threads
-        self._classifier, self.legend = Classifier(model), Legend(model)
+        self.legend = Legend(model)
         self._read = list(bands.values() or scene.bands.values())
         self.n_filled = 0
         """The pixels so far that were classified although some of their bands are missing."""
@@ -84,6 +83,6 @@ class Drawing:
             if not present.all():
                 numbers = numbers.compress(present, axis=1)
             table = Table(dict(zip(self._bands, numbers, strict=False)), numbers.shape[1])
-            pixels[part][present] = self.legend.values[self._classifier.class_indices(table)]
+            pixels[part][present] = self.legend.values[self._model.class_indices(table)]
             n_filled += int(np.count_nonzero(present & missing[:, part].any(axis=0)))
         return pixels, n_filled if self._bands else 0

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+import threading
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -31,13 +33,14 @@ if TYPE_CHECKING:
 
 BLOCK_ROWS = 8192  # a term's temporaries stay in cache, and NumPy's cost per call is small
 BLOCK_VALUES = 1 << 22  # a wide model gets shorter blocks, to hold no more numbers than this
-QUICK_ROWS = 1 << 15  # a shorter Table does not repay the making of a program
+QUICK_ROWS = 1 << 15  # fewer rows of Tables, in all, do not repay the making of a program
 SCALAR_ROWS = 4  # up to here, NumPy's scalars are faster than its arrays
 SHARPNESS_LIMIT = 1e9  # within it and its inverse, a factor on the scores keeps their order
 OPERATIONS: dict[str, Any] = {
     **NUMPY_FUNCTIONS,
     **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv},
 }
+_COMPILING = threading.Lock()  # or threads that start together would each make the program
 
 
 @dataclass(frozen=True)
@@ -200,14 +203,22 @@ class Model:
         """A search tries many models, each on one Table, and a user one model again and again."""
         if isinstance(data, Table):
             data = self._table(data)
-            if data.n_rows < QUICK_ROWS and outcome not in self._programs:
+            self._rows_asked[outcome] += data.n_rows
+            if self._rows_asked[outcome] < QUICK_ROWS and outcome not in self._programs:
                 return self._by_numpy(data, outcome)
         feed = self._feeder.feed(data)
-        if outcome not in self._programs:
-            from parallelgp.model.quick.program import Program
+        return (self._programs.get(outcome) or self._compile(outcome))(feed)
 
-            self._programs[outcome] = Program(self, outcome)
-        return self._programs[outcome](feed)
+    def _compile(self, outcome: str) -> Program:
+        from parallelgp.model.quick.program import Program
+
+        with _COMPILING:
+            program = self._programs.get(outcome) or Program(self, outcome)
+            return self._programs.setdefault(outcome, program)
+
+    @cached_property
+    def _rows_asked(self) -> Counter[str]:
+        return Counter()
 
     @cached_property
     def _programs(self) -> dict[str, Program]:

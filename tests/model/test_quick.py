@@ -1,6 +1,8 @@
 """The interpreter against NumPy, which a short Table gets, bit for bit."""
 
 import dataclasses
+import enum
+import pickle
 import random
 import subprocess
 import sys
@@ -64,10 +66,24 @@ def test_any_layout_of_an_array(dtype):
     matrix = (np.random.default_rng(0).random((700, 4)) * 9).astype(dtype)
     if "f" in dtype:
         matrix[::7], matrix[::11] = np.nan, -np.inf
-    for view in matrix[:, :2], matrix[::-3, ::-2], np.asfortranarray(matrix[:, 1:3]):
+    repeated = np.broadcast_to(matrix[1, :2], (300, 2))
+    for view in matrix[:, :2], matrix[::-3, ::-2], np.asfortranarray(matrix[:, 1:3]), repeated:
         assert_same_bits(model, view)
         for row in range(3):
             assert_same_bits(model, view[row : row + 1])
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+def test_an_unaligned_read_only_array(dtype):
+    matrix = np.random.default_rng(0).normal(size=(300, 2)).astype(dtype)
+    shifted = np.frombuffer(b"\0" + matrix.tobytes(), dtype, offset=1).reshape(matrix.shape)
+    assert_same_bits(model_of(call("mul", X, Y)), matrix, given=shifted)
+
+
+@pytest.mark.parametrize("n_rows", [0, 1, 300])
+def test_a_model_without_inputs(n_rows):
+    for data in np.ones((n_rows, 2)), {"other": [1] * n_rows}:
+        assert_same_bits(model_of(Constant(1.5)), data)
 
 
 def text_model():
@@ -81,6 +97,7 @@ WORDS = ["red", "", None, "red\0dish", "3", "blue"]
 NUMBERS = [1.5, None, float("inf"), -2.0, 0.0, 3.0]
 FRAMES = {
     "lists": lambda t, x: {"t": t, "x": x},
+    "pandas arrays": lambda t, x: {"t": pd.Categorical(t), "x": pd.array(x, "Float64")},
     "objects": lambda t, x: np.array([t, x], object).T,
     "pandas": lambda t, x: pd.DataFrame({"x": x, "when": date(2000, 1, 1), "t": t}),
     **{
@@ -107,7 +124,19 @@ def test_text_and_missing_cells_in_bulk_and_row_by_row(make):
         assert_same_bits(model, plain, rows, given=one)
 
 
-@pytest.mark.parametrize("text", [3, 3.0, True, b"red", np.str_("red"), np.nan, pd.NA])
+@pytest.mark.parametrize("kind", ["table", "record_batch"])
+def test_arrow_columns_are_matched_by_name(kind):
+    arrow, plain = pytest.importorskip("pyarrow"), {"x": NUMBERS * 30, "t": WORDS * 30}
+    for words in arrow.array(plain["t"]), arrow.array(plain["t"]).dictionary_encode():
+        frame = getattr(arrow, kind)(plain | {"t": words})
+        for rows in slice(None), *(slice(row, row + 1) for row in range(len(WORDS))):
+            assert_same_bits(text_model(), plain, rows, given=frame[rows])
+
+
+RED = enum.Enum("Colour", {"RED": "red"}, type=str).RED
+
+
+@pytest.mark.parametrize("text", [3, 3.0, True, b"red", np.str_("red"), RED, np.nan, pd.NA])
 @pytest.mark.parametrize("number", [2, 10**400, "2.5", "NA", np.float32(0.1), pd.NA], ids=type)
 def test_an_unusual_cell_alone_is_read_as_in_a_column(text, number):
     assert_same_bits(text_model(), {"t": [text], "x": [number]})
@@ -118,6 +147,21 @@ def test_a_bad_row_is_refused():
         text_model().predict(pd.DataFrame({"t": ["red"], "x": ["tall"]}))
     with pytest.raises(InputError, match="lack the model's column 'x'"):
         text_model().predict({"t": ["red"]})
+
+
+@pytest.mark.parametrize("column", [{0: 5.0}, {5.0}, pd.DataFrame([5.0])], ids=type)
+def test_keys_are_not_taken_for_a_rows_cells(column):
+    with pytest.raises(InputError, match="'x' must be a list"):
+        model_of(X).predict({"x": column})
+
+
+def test_short_tables_add_up_to_a_program_which_is_not_pickled(monkeypatch):
+    monkeypatch.setattr(model_module, "QUICK_ROWS", 10)
+    model, table = model_of(X), Table({"x": np.arange(-3.0, 3)}, 6)
+    by_numpy = model.class_scores(table)
+    assert not model._programs
+    assert np.array_equal(model.class_scores(table), by_numpy) and model._programs
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).class_scores(table.columns), by_numpy)
 
 
 def test_a_long_table_gets_a_program_and_is_not_read_past_its_end(monkeypatch):
