@@ -25,6 +25,16 @@ if TYPE_CHECKING:
 CHUNK_CELLS = 1 << 20
 MAP_THREADS = 4  # by default; they share Python's lock, and each holds a window
 STALE_SIDECARS = ".aux.xml", ".ovr", ".msk"  # a viewer would show these in place of the new map
+GEOTIFF_SUFFIXES, CSV_SUFFIXES = {".tif", ".tiff"}, {".csv", ".txt"}
+FORMAT_SUFFIXES = {
+    *GEOTIFF_SUFFIXES,
+    *CSV_SUFFIXES,
+    *(".png", ".jpg", ".jpeg", ".jp2", ".gif", ".bmp", ".webp", ".pgm", ".ppm", ".svg", ".pdf"),
+    *(".asc", ".geojson", ".gpkg", ".hdf", ".img", ".kml", ".kmz", ".nc", ".shp", ".vrt", ".zarr"),
+    *(".arff", ".arrow", ".feather", ".h5", ".hdf5", ".mat", ".npy", ".npz", ".parquet", ".pkl"),
+    *(".db", ".html", ".json", ".jsonl", ".ods", ".sqlite", ".tsv", ".xls", ".xlsx", ".xml"),
+    *(".bz2", ".gz", ".xz", ".zip", ".zst"),
+}
 # Leading apostrophes are looked through, so that a guarded label cannot equal another label.
 FORMULA_START = re.compile(r"['\s]*[=+\-@]")
 NUMBER_OR_SIGNS = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]+")
@@ -68,6 +78,8 @@ def run(arguments: argparse.Namespace) -> int:
         return _draw_map(model, arguments)
     if arguments.bands or arguments.threads:
         raise InputError(f"--bands and --threads are for a GeoTIFF, which {arguments.data} is not")
+    if _names_another_format(arguments.out, CSV_SUFFIXES):
+        raise InputError("a table's predictions are CSV; name them, as in --out predictions.csv")
     source = open_source(arguments.data, model.columns)
     ids = _id_columns(source.names, arguments.id)
 
@@ -98,7 +110,7 @@ def _draw_map(model: Model, arguments: argparse.Namespace) -> int:
     from parallelgp.parallel.environment import launched_as
 
     out, inputs = arguments.out, [arguments.data, *sidecars(arguments.data).values()]
-    if out is None or out.suffix.lower() == ".csv":
+    if out is None or _names_another_format(out, GEOTIFF_SUFFIXES):
         raise InputError("a scene's map is a GeoTIFF; name it, as in --out map.tif")
     if arguments.id:
         raise InputError("--id is for a table; a map's pixels keep their places")
@@ -124,6 +136,10 @@ def _draw_map(model: Model, arguments: argparse.Namespace) -> int:
             file=sys.stderr,
         )
     return 0
+
+
+def _names_another_format(out: Path | None, own_suffixes: set[str]) -> bool:
+    return out is not None and out.suffix.lower() in FORMAT_SUFFIXES - own_suffixes
 
 
 def _id_columns(names: Sequence[str], given: str) -> list[str]:

@@ -210,3 +210,16 @@ def test_a_table_loads_neither_rasterio_nor_numba():
         " or 'rasterio' in sys.modules or 'numba' in sys.modules)"
     )
     assert python("-c", program).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("data", "out"),
+    [("scene.tif", name) for name in ("map.png", "map.JPG", "map.tif.gz", "map.gpkg")]
+    + [("pixels.csv", name) for name in ("map.tif", "labels.parquet", "labels.xlsx")],
+)
+def test_the_name_of_another_format_is_refused(data, out):
+    write_raster("scene.tif", BANDS)
+    write_csv("pixels.csv", {name: [1, 2] for name in NAMES})
+    assert_refused(predict(data, "--out", out), "as in --out")
+    assert not Path(out).exists()
+    assert predict(data, "--out", "result.v2").returncode == 0
