@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from parallelgp.data.frames import as_source
 from parallelgp.data.labels import Labels
 from parallelgp.data.limits import MAX_CLASSES, check_limit
-from parallelgp.data.table import Table
 from parallelgp.errors import InputError
 from parallelgp.training.examples import Examples
 
@@ -51,19 +50,3 @@ def read_fit_inputs(
     encoded = Labels(plain, codes.astype(np.int32))
     examples = Examples(source, names, target, encoded, weights)
     return examples, () if is_named else source.read(names, slice(0, 0)).numeric_names
-
-
-def read_new_rows(estimator: Any, X: Any) -> Table:
-    """Named columns are matched by name, and others by position."""
-    check_is_fitted(estimator)
-    model = estimator.model_
-    if hasattr(X, "columns") and not hasattr(estimator, "feature_names_in_"):
-        X = X.to_numpy()
-    shape: tuple[int, ...] = getattr(X, "shape", ())
-    if not hasattr(X, "columns") and len(shape) == 2 and shape[1] != len(model.columns):
-        raise InputError(
-            f"X has {shape[1]} features, but {type(estimator).__name__} is expecting"
-            f" {len(model.columns)} features as input"
-        )
-    table: Table = model.read(as_source(X, model.columns))
-    return table

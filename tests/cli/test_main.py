@@ -1,6 +1,3 @@
-import tomllib
-from pathlib import Path
-
 import pytest
 
 import parallelgp
@@ -22,10 +19,8 @@ def loaded_by(*words):
 
 
 def test_the_version_is_the_packages():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     result = python("-m", "parallelgp", "--version")
-    version = project.get("version", parallelgp.__version__)
-    assert (result.returncode, result.stdout) == (0, f"parallelgp {version}\n")
+    assert (result.returncode, result.stdout) == (0, f"parallelgp {parallelgp.__version__}\n")
 
 
 @pytest.mark.parametrize("words", [["--help"], ["predict", "--help"]])
