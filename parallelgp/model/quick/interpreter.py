@@ -92,7 +92,7 @@ class _Writer:
         code.ret_void()
 
     def _fetch(self, position: ir.Value) -> _Instruction:
-        *words, number = self._record(self._given.program, position, len(INSTRUCTION))
+        *words, number = self._record(self._given.program, position, len(WORDS) + 1)
         named = dict(zip(WORDS, words, strict=True))
         slots = {name: self._at(self._given.scratch, named[name], BYTE) for name in WORDS[1:]}
         return _Instruction(named, slots, self._code.bitcast(number, DOUBLE))
