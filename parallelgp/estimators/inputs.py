@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from parallelgp.data.frames import as_source
 from parallelgp.data.labels import Labels
 from parallelgp.data.limits import MAX_CLASSES, check_limit
-from parallelgp.data.table import Source, Table
+from parallelgp.data.table import Source
 from parallelgp.errors import InputError
 from parallelgp.training.examples import Examples
 
@@ -83,10 +83,3 @@ def lined_up(estimator: Any, X: Any, n_columns: int) -> Any:
             f" {n_columns} features as input"
         )
     return X
-
-
-def read_new_rows(estimator: Any, X: Any) -> Table:
-    check_is_fitted(estimator)
-    model = estimator.model_
-    table: Table = model.read(as_source(lined_up(estimator, X, len(model.columns)), model.columns))
-    return table
