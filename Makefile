@@ -28,9 +28,7 @@ lint: .venv/.test .venv/.lint
 	"$(BIN)/lint-imports"
 
 bench: .venv/.mpich .venv/.bench
-	"$(BIN)/python" scripts/bench_kernel.py
-	"$(BIN)/python" scripts/bench_search.py
-	"$(BIN)/python" scripts/speedup.py
+	"$(BIN)/python" scripts/bench_all.py $(ARGS)
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

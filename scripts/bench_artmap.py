@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from artlib.optimized.backends.cpp.FuzzyARTMAP import FuzzyARTMAP
 from benchmarking import Row, best_cpu_seconds, comparison, make_parser, show, synthetic_table
+from features.artmap import our_network, peer_network
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import MinMaxScaler
 
-from parallelgp import FuzzyARTMAPClassifier
 from parallelgp.data.example import EXAMPLE
 
 TARGET = 2.0
@@ -36,14 +35,10 @@ def compare(name: str, x: Any, y: Any, vigilance: float) -> Iterator[Row]:
     x, x_test, y, _ = train_test_split(x, y, test_size=0.3, stratify=y, random_state=0)
     scaler = MinMaxScaler(clip=True).fit(x)
     x, x_test = scaler.transform(x), scaler.transform(x_test)
-    coded, coded_test = np.hstack([x, 1 - x]), np.hstack([x_test, 1 - x_test])
-    ours = FuzzyARTMAPClassifier(vigilance, voters=1, bounds=(0, 1))
-    peer = FuzzyARTMAP(vigilance, ours.alpha, ours.beta)
-    jobs = {
-        "train": (x, lambda: ours.fit(x, y), lambda: peer.fit(coded, y, epsilon=ours.epsilon)),
-        "predict": (x_test, lambda: ours.predict(x_test), lambda: peer.predict(coded_test)),
-    }
-    for step, (rows, *both) in jobs.items():
+    ours, *our_steps = our_network(x, y, x_test, vigilance)
+    peer, *peer_steps = peer_network(x, y, x_test, vigilance)
+    steps = zip(("train", "predict"), (x, x_test), our_steps, peer_steps, strict=True)
+    for step, rows, *both in steps:
         repeats = 200 if len(y) < 1000 else 5
         our_speed, peer_speed = (len(rows) / best_cpu_seconds(job, repeats) for job in both)
         yield comparison(
@@ -54,7 +49,7 @@ def compare(name: str, x: Any, y: Any, vigilance: float) -> Iterator[Row]:
             TARGET,
             categories=ours.n_categories_[0],
             peer_categories=len(peer.module_a.W),
-            agreement=float(np.mean(ours.predict(x_test) == peer.predict(coded_test))),
+            agreement=float(np.mean(our_steps[1]() == peer_steps[1]())),
         )
 
 

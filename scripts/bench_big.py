@@ -7,36 +7,21 @@ import os
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
-import h5py
-import polars as pl
-from benchmarking import Row, comparison, make_parser, run_training, show, synthetic_table
+from benchmarking import (
+    Row,
+    comparison,
+    make_parser,
+    run_training,
+    show,
+    synthetic_table,
+    write_table,
+)
+from processes import MB, descendants, memory
 
-MB = 1e6
 TARGET_SECONDS, ALLOWANCE_PER_RANK, TOLERATED_GROWTH = 180.0, 400 * MB, 1.05
 SAMPLE_SECONDS = 0.25
-
-
-def write_table(path: Path, n_rows: int, n_columns: int) -> None:
-    x, y = synthetic_table(n_rows, n_columns)
-    if path.suffix == ".parquet":
-        pl.DataFrame(x, orient="row").with_columns(label=y).write_parquet(path)
-        return
-    with h5py.File(path, "w", locking=False) as file:
-        file["X"], file["y"] = x, y
-
-
-def memory_below(pid: int) -> int:
-    """In bytes, of all of a process's descendants."""
-    total = 0
-    with suppress(OSError):  # a process may end at any moment
-        for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-            for child in map(int, listing.read_text().split()):
-                _, _, after = Path(f"/proc/{child}/smaps_rollup").read_text().partition("\nPss:")
-                total += 1024 * int(after.split()[0] if after else 0) + memory_below(child)
-    return total
 
 
 def watched_run(ranks: int, *arguments: object) -> tuple[Row, dict[float, int]]:
@@ -45,7 +30,8 @@ def watched_run(ranks: int, *arguments: object) -> tuple[Row, dict[float, int]]:
     with ThreadPoolExecutor(1) as pool:
         run = pool.submit(run_training, ranks, *arguments)
         while not run.done():
-            trace[time.perf_counter() - start] = memory_below(os.getpid())
+            sizes = [memory(pid, "smaps_rollup", "Pss") for pid in descendants(os.getpid())]
+            trace[time.perf_counter() - start] = sum(sizes)
             time.sleep(SAMPLE_SECONDS)
     return run.result(), trace
 
@@ -69,7 +55,7 @@ def main() -> None:
     options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"big.{options.format}")
-        write_table(path, options.rows, options.columns)
+        write_table(path, *synthetic_table(options.rows, options.columns))
         run_training(1, "--generations", 1)  # so that compiling is not measured
         summary, trace = watched_run(options.ranks, path, *flags)
     wall, searching = summary["wall_seconds"], summary["search_seconds"]

@@ -3,17 +3,14 @@
 The scene is noisy, so hardly a pixel repeats. Peak memory is read as Linux reports it.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import rasterio
 from benchmarking import comparison, make_parser, run_training, show, synthetic_table, write_table
 from numpy.typing import NDArray
+from processes import cost_of, python_on
 
 from parallelgp import load_model
 
@@ -36,14 +33,11 @@ def write_scene(path: Path, side: int) -> None:
             scene.write(pixels, window=((top, top + rows), (0, side)))
 
 
-def measured(*words: object) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "parallelgp", *map(str, words)])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("predict failed")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024e-6
+def write_model(path: Path) -> Path:
+    x, y = synthetic_table(TRAINING_ROWS, BANDS, CLASSES)
+    table = write_table(path.with_suffix(".parquet"), as_counts(x), y)
+    path.write_text(run_training(1, table)["model"])
+    return path
 
 
 def main() -> None:
@@ -54,12 +48,10 @@ def main() -> None:
     side = options.side
     with tempfile.TemporaryDirectory() as folder, rasterio.Env(GDAL_CACHEMAX=1 << 25):
         scene, out = Path(folder, "scene.tif"), Path(folder, "map.tif")
-        if not (file := options.model):
-            x, y = synthetic_table(TRAINING_ROWS, BANDS, CLASSES)
-            table = write_table(Path(folder, "pixels.parquet"), as_counts(x), y)
-            (file := Path(folder, "model.json")).write_text(run_training(1, table)["model"])
+        file = options.model or write_model(Path(folder, "model.json"))
         write_scene(scene, side)
-        wall, cpu, peak = measured("predict", file, scene, "--out", out, *flags)
+        words = "-m", "parallelgp", "predict", file, scene, "--out", out, *flags
+        wall, cpu, peak = cost_of([*python_on(1), *words])
         model, window = load_model(file), ((max(0, side - CHECKED_PIXELS // side), side), (0, side))
         with rasterio.open(scene) as pixels, rasterio.open(out) as drawn:
             expected = model.predict(pixels.read(window=window).reshape(BANDS, -1).T)

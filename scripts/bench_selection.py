@@ -8,16 +8,14 @@ import time
 from unittest import mock
 
 from benchmarking import Row, comparison, make_parser, show, synthetic_table
+from features.selection import FOLDS, peer_selector
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
-from sklearn_genetic import GAFeatureSelectionCV
 from threadpoolctl import threadpool_limits
 
 from parallelgp import GeneticSelector
 from parallelgp.selection.vote import SoftNeighbour
-
-FOLDS = 3
 
 
 def calls_and_seconds(selector: object, x: object, y: object, *method: object) -> tuple[int, float]:
@@ -38,15 +36,7 @@ def calls_and_seconds(selector: object, x: object, y: object, *method: object) -
 def against_peer(name: str, x: object, y: object, generations: int) -> Row:
     x = minmax_scale(x)
     subsets, seconds = calls_and_seconds(GeneticSelector(), x, y, SoftNeighbour, "__call__")
-    peer = GAFeatureSelectionCV(
-        KNeighborsClassifier(1),
-        cv=FOLDS,
-        scoring="accuracy",
-        population_size=40,
-        generations=generations,
-        verbose=False,
-        refit=False,
-    )
+    peer = peer_selector(KNeighborsClassifier(1), generations)
     fits, peer_seconds = calls_and_seconds(peer, x, y, KNeighborsClassifier, "fit")
     rates = subsets / seconds, fits / FOLDS / peer_seconds
     return comparison(f"{name}, subsets/s", len(x), *rates, 20)

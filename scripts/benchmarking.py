@@ -3,7 +3,6 @@
 import argparse
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from processes import python_on
 
 Row = dict[str, Any]
 
@@ -44,20 +44,29 @@ def synthetic_table(
     return x, scores.argmax(axis=0)
 
 
-def write_table(path: Path, x: NDArray[Any], y: NDArray[Any]) -> Path:
+def as_frame(x: NDArray[Any], y: NDArray[Any]) -> Any:
     import polars as pl
 
-    pl.DataFrame(x, orient="row").with_columns(label=y).write_parquet(path)
+    names = [f"x{index + 1}" for index in range(x.shape[1])]  # as an HDF5 array's are read
+    return pl.DataFrame(x, names, orient="row").with_columns(label=y)
+
+
+def write_table(path: Path, x: NDArray[Any], y: NDArray[Any]) -> Path:
+    """HDF5 if the name ends in .h5, and otherwise Parquet."""
+    if path.suffix == ".h5":
+        import h5py
+
+        with h5py.File(path, "w", locking=False) as file:
+            file["X"], file["y"] = x, y
+    else:
+        as_frame(x, y).write_parquet(path)
     return path
 
 
 def run_training(ranks: int, *arguments: object) -> Row:
     """The summary of a whole command, with its `wall_seconds` and its `model` file."""
     with tempfile.TemporaryDirectory() as folder:
-        launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
-        if launcher and (own := Path(sys.executable).with_name("mpirun")).exists():
-            launcher[0] = str(own)
-        command = [*launcher, sys.executable, "-m", "parallelgp.run", *map(str, arguments)]
+        command = [*python_on(ranks), "-m", "parallelgp.run", *map(str, arguments)]
         start = time.perf_counter()
         subprocess.run([*command, "--out", folder], check=True, stdout=subprocess.DEVNULL)
         extra = {"wall_seconds": time.perf_counter() - start}
@@ -78,14 +87,14 @@ def show(rows: Sequence[Row], title: str, as_json: bool) -> None:
         print(json.dumps(rows, indent=2))
         return
     keys = list(dict.fromkeys(key for row in rows for key in row))
-    lines = [keys, *([_cell(row.get(key)) for key in keys] for row in rows)]
+    lines = [keys, *([cell(row.get(key)) for key in keys] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     print(title)
     for first, *others in lines:
         print(first.ljust(widths[0]), *map(str.rjust, others, widths[1:]), sep="  ")
 
 
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     return "-" if value is None else f"{value:,}" if type(value) is int else str(value)
