@@ -8,7 +8,7 @@ from features import SIZES, cases, scaled
 from features.inputs import SHAPES, table
 from features.timing import LIBRARY, Side, command, output, versus
 
-GENERATIONS = {"small": 1200, "large": 240}
+GENERATIONS = {"small": 600, "large": 150}
 SECONDS_APART, NEVER = 0.5, 10**6  # the default is twenty times as far apart
 
 

@@ -28,9 +28,12 @@ class Table(NamedTuple):
         return frame.drop("label").to_numpy(order="c"), frame["label"].to_numpy()
 
 
-@cache
 def table(rows: int, columns: int, classes: int, scale: bool = True) -> Table:
-    rows = scaled(rows, least=300) if scale else rows
+    return _table(scaled(rows, least=300) if scale else rows, columns, classes)
+
+
+@cache
+def _table(rows: int, columns: int, classes: int) -> Table:
     x, y = synthetic_table(rows, columns, classes, SEED)
     path = options.folder / f"{rows}x{columns}x{classes}.parquet"
     return Table(write_table(path, x.astype(float).round(4), y), rows, columns, classes)
@@ -43,7 +46,7 @@ def run_ours(*words: object) -> None:
 @cache
 def trained(data: Table) -> Path:
     """The folder of a default run."""
-    run_ours("train", data.path, "--resume", "--out", folder := data.path.with_suffix(".run"))
+    run_ours("train", data.path, "--out", folder := data.path.with_suffix(".run"))
     return folder
 
 

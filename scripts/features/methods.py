@@ -10,12 +10,13 @@ from features.inputs import SHAPES, Table, table
 from features.timing import RANKS, Side, command, job, output, versus
 
 ARITHMETIC = "add,sub,mul,div"
-# The populations are the defaults. Each tree is scored on all rows, where a method allows it.
+# Each tree is scored on all rows, where a method allows it. The populations are the defaults, but
+# for fuzzy, whose peer would take minutes.
 SETTINGS: dict[str, dict[str, Any]] = {
     "terms": {"population": 200, "primitives": ARITHMETIC, "sample": "all"},
     "gpce": {"population": 500, "increment": 1},
     "multitree": {"population": 500},
-    "fuzzy": {"population": 500},
+    "fuzzy": {"population": 40},
     "helpr": {"population": 50},
 }
 # On the small and the large table: what a peer can match in a few seconds.
@@ -23,7 +24,7 @@ GENERATIONS = {
     "terms": (300, 30),
     "gpce": (180, 12),
     "multitree": (100, 6),
-    "fuzzy": (30, 3),
+    "fuzzy": (30, 2),
     "helpr": (10, 10),
 }
 RULES, CLAUSES = 10, 3  # of fuzzy's first individuals: for each class, and on average in a rule
@@ -112,7 +113,7 @@ def train(interface: str, data: Table, settings: dict[str, Any]) -> Side:
 
 @cases("train", SETTINGS, INTERFACES, SIZES)
 def training(method: str, interface: str, size: str) -> Row:
-    data, generations = table(*SHAPES[size]), scaled(GENERATIONS[method][size == "large"], 3)
+    data, generations = table(*SHAPES[size]), scaled(GENERATIONS[method][size == "large"], 2)
     settings = SETTINGS[method] | {"method": method, "generations": generations}
     ours, (peer, name) = train(interface, data, settings), PEERS.get(method, (operon, "Operon"))
     return versus(data.rows, ours, job(interface, peer, data, settings, ours.facts), name)

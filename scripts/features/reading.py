@@ -17,7 +17,7 @@ COLUMNS, CLASSES = 8, 4  # so that the model needs every column, as the peers re
 ROWS = {"small": 300, "large": 500_000}
 SLOW_ROWS = {"xlsx": 30_000, "libsvm": 200_000}  # in their large files
 NAMES = [f"x{index + 1}" for index in range(COLUMNS)]  # as in the formats that have no names
-LIBRARIES = {"csv": "Polars", "csv.gz": "Polars", "arff": "Polars, told where the rows begin"}
+LIBRARIES = {"csv": "Polars", "csv.gz": "Polars", "arff": "Polars, past the header"}
 LIBRARIES |= {"xlsx": "Polars", "libsvm": "scikit-learn", "parquet": "Polars", "h5": "h5py"}
 
 
@@ -92,10 +92,11 @@ def peer_predict(path: Path, format: str, module: Path, out: Path) -> Step:
 def reading(format: str, interface: str, size: str) -> Row:
     data = table(min(ROWS[size], SLOW_ROWS.get(format, ROWS[size])), COLUMNS, CLASSES)
     path, against = written(data, format), LIBRARIES[format]
+    target = OWN_CODE if format == "libsvm" else LIBRARY
     if interface == "python":
         ours, peer = job(interface, read, path), job(interface, peer_read, path, format)
-        return versus(data.rows, ours, peer, against, OWN_CODE if format == "libsvm" else LIBRARY)
+        return versus(data.rows, ours, peer, against, target)
     model = trained(table(5000, COLUMNS, CLASSES))
     ours = command(interface, "predict", model, path, "--out", output("out.csv"))
     peer = job(interface, peer_predict, path, format, exported(model, "python"), output("out.csv"))
-    return versus(data.rows, ours, peer, f"{against}, with the exported model", LIBRARY)
+    return versus(data.rows, ours, peer, f"{against}, with the exported model", target)

@@ -14,7 +14,7 @@ from features import Step, options
 
 OWN_CODE, LIBRARY = 2.0, 1 / 1.2  # the targets: twice as fast, or at most 20% added
 RANKS = {"python": 1, "command": 1, "mpi": 2}
-STEP_SECONDS, COMMAND_SECONDS, MOST_RUNS = 0.3, 1.0, 5  # for repeats, of which the best counts
+STEP_SECONDS, COMMAND_SECONDS, MOST_RUNS = 0.2, 0.7, 5  # for repeats, of which the best counts
 ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 _warmed: set[object] = set()
