@@ -52,9 +52,11 @@ def cost_of(command: Sequence[object], **environment: str) -> Cost:
     ended, sums = threading.Event(), [0]
 
     def watch() -> None:
+        family = {process.pid}
         while not ended.wait(min(0.1, 0.002 + (time.perf_counter() - start) / 30)):
-            family = [process.pid, *descendants(process.pid)]
-            sums.append(sum(memory(pid, "status", "VmHWM") for pid in family))
+            # A new child is passed over once: until its exec, it shows its parent's memory.
+            known, family = family, {process.pid, *descendants(process.pid)}
+            sums.append(sum(memory(pid, "status", "VmHWM") for pid in family & known))
             if time.perf_counter() - start > TIMEOUT:
                 os.kill(process.pid, signal.SIGKILL)
 
