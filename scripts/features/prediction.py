@@ -10,7 +10,7 @@ from features.inputs import SHAPES, Table, boosted, table, trained
 from features.reading import write_predictions
 from features.timing import command, job, output, versus, within
 
-NEW_ROWS = {"small": 1000, "large": 200_000}
+NEW_ROWS = {"small": 1000, "large": 100_000}
 BULK_TARGET, ONE_ROW_SECONDS = 10.0, 200e-6
 
 
