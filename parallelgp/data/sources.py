@@ -5,12 +5,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from parallelgp.data.formats import FORMATS
 from parallelgp.data.recased import recased
 from parallelgp.data.table import Source, row_blocks
 from parallelgp.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Block = TypeVar("Block")
 
@@ -38,21 +41,27 @@ def _open(path: Path, expected: Sequence[str]) -> Source:
 
 def _open_text(path: Path, expected: Sequence[str]) -> Source:
     # Imported here so that a process that parses no file does not load Polars.
-    from parallelgp.data.delimited.grid import delimited_grid
+    from parallelgp.data.delimited.grid import Grid, delimited_grid
     from parallelgp.data.delimited.lines import opening, read_content, split_lines
     from parallelgp.data.delimited.records import read_records
     from parallelgp.data.delimited.regular import head_of, regular_grid
     from parallelgp.data.delimited.source import DelimitedSource
 
+    def grid_of(lines: "pl.Series") -> Grid:
+        return delimited_grid(path, read_records(path, lines), expected)
+
     content = read_content(path)
     head = split_lines(path, head_of(content))
-    if not _text_format(opening(head)) and (grid := regular_grid(path, content, head, expected)):
+    if module := _text_format(opening(head)):
+        if hasattr(module, "parse_whole") and (source := module.parse_whole(path, content, head)):
+            return source
+    elif grid := regular_grid(content, head, grid_of):
         return DelimitedSource(path, grid)
     lines = split_lines(path, content)
     del content  # it is as large as the table
     if module := _text_format(opening(lines)):
         return module.parse(path, lines, expected)
-    return DelimitedSource(path, delimited_grid(path, read_records(path, lines), expected))
+    return DelimitedSource(path, grid_of(lines))
 
 
 def _text_format(opening: str) -> ModuleType | None:

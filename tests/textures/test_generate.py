@@ -153,7 +153,7 @@ def test_bad_input_is_refused_and_nothing_is_changed():
         "--islands 2": "--islands is for --like",
         "--resume": "needs --out",
         "--out graded": "add --resume",
-        "--out graded --resume --seed 1": "the run began with 0",
+        "--out graded --resume --seed 1": "the run began with --seed 0",
         "--out like --resume": "another kind of run",
         "--out mine --resume": "another kind of run",
         "--out torn --resume": "cannot read the grades",

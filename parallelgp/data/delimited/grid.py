@@ -28,6 +28,7 @@ class Grid:
     notes: tuple[str, ...]
     body: bytes  # the rows, with no quoting, under a header of column positions
     separator: str
+    file_separator: str
 
     def plain_numbers(self) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """Columns x rows, with NaN for all but plain numerals; and the cells that may be more."""
@@ -107,8 +108,8 @@ def make_grid(
     records.text[start:].to_frame().write_csv(
         body, include_header=False, quote_style="never", line_terminator=RECORD_END
     )
-    lines = records.lines[start:]
-    return Grid(positions, width, lines, tuple(notes), body.getvalue(), records.separator)
+    lines, separators = records.lines[start:], (records.separator, records.file_separator)
+    return Grid(positions, width, lines, tuple(notes), body.getvalue(), *separators)
 
 
 def _check_widths(records: Records, start: int, width: int, path: Path) -> None:

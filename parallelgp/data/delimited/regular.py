@@ -3,26 +3,24 @@
 Its first lines are read as any file's are, to find the header and the columns of plain numerals.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from parallelgp.data.delimited.grid import Grid, delimited_grid
+from parallelgp.data.delimited.grid import Grid
 from parallelgp.data.delimited.lines import CELL_END, DOS_END_OF_FILE, RECORD_END
 from parallelgp.data.delimited.quoting import plain_cell
-from parallelgp.data.delimited.records import read_records
 from parallelgp.data.spelling import MISSING_NUMBER
 from parallelgp.errors import InputError
 
 HEAD_BYTES = 1 << 19  # more than the header and the separator are judged by
 FEWEST_HEAD_ROWS = 50
-_SOUND_CELL = "^" + plain_cell(rf"\x00\r{CELL_END}{RECORD_END}{DOS_END_OF_FILE}") + "$"
+_CONTROLS = rf"\x00\r{CELL_END}{RECORD_END}{DOS_END_OF_FILE}"
 
 
 @dataclass(frozen=True)
@@ -50,15 +48,17 @@ def head_of(content: bytes) -> bytes:
 
 
 def regular_grid(
-    path: Path, content: bytes, head: pl.Series, expected: Sequence[str]
+    content: bytes, head: pl.Series, read_head: Callable[[pl.Series], Grid], barred: str = ""
 ) -> Grid | None:
-    """None for any other file, which the reader of lines must then repair or explain."""
+    """None for any other file, which the reader of lines must then repair or explain.
+
+    `barred` are the characters to which the format gives a meaning of its own.
+    """
     if len(content) <= HEAD_BYTES or len(head) != head_of(content).count(b"\n"):
         return None
     try:
-        records = read_records(path, head)
-        top, separator = delimited_grid(path, records, expected), records.file_separator
-        if separator == " " or len(top.lines) < FEWEST_HEAD_ROWS:
+        top = read_head(head)
+        if (separator := top.file_separator) == " " or len(top.lines) < FEWEST_HEAD_ROWS:
             return None
         read = partial(_rows, separator=separator, first_line=int(top.lines[0]))
         as_text = dict.fromkeys(map(str, range(top.width)), pl.String)
@@ -66,26 +66,30 @@ def regular_grid(
         frame = read(content, schema=as_text | dict.fromkeys(markers, pl.Float64), markers=markers)
     except (InputError, pl.exceptions.PolarsError):
         return None
-    if not _is_sound(frame):
+    if not _is_sound(frame, barred):
         return None
     texts, lines = _unquoted(frame.drop(markers)), np.arange(len(frame)) + top.lines[0]
     values = np.empty((top.width, len(frame)))
     for row, column in zip(values, frame, strict=True):  # the frame's own to_numpy is far slower
         row[:] = column.to_numpy() if column.name in markers else np.nan
     grid = RegularGrid(
-        top.positions, top.width, lines, top.notes, content, separator, values, texts
+        top.positions, top.width, lines, top.notes, content, separator, separator, values, texts
     )
     first, positions = replace(grid, texts=texts.head(len(top.lines))), [*map(int, texts.columns)]
     # The first rows differ if they end in comments.
     return grid if not positions or first.cells(positions).equals(top.cells(positions)) else None
 
 
-def _is_sound(frame: pl.DataFrame) -> bool:
+def _is_sound(frame: pl.DataFrame, barred: str) -> bool:
     """Polars refuses a long row, but gives a short or blank one a null in the last column."""
     last, texts = frame.to_series(-1), frame.select(pl.col(pl.String)).get_columns()
     if last.has_nulls() or (last.dtype == pl.String and last.str.contains(r'^[\s"]*$').any()):
         return False
-    return not texts or bool(pl.concat(texts).unique().str.contains(_SOUND_CELL).all())
+    if not texts:
+        return True
+    cells = pl.concat(texts).unique()
+    is_plain = cells.str.contains(f"^{plain_cell(_CONTROLS)}$").all()
+    return bool(is_plain and not (barred and cells.str.contains_any(list(barred)).any()))
 
 
 def _rows(

@@ -16,3 +16,9 @@ def parse(path: Path, lines: "pl.Series", expected: Sequence[str]) -> Source:
     from parallelgp.data.parsed.arff import read_arff
 
     return read_arff(path, lines)
+
+
+def parse_whole(path: Path, content: bytes, head: "pl.Series") -> Source | None:
+    from parallelgp.data.parsed.arff import read_regular_arff
+
+    return read_regular_arff(path, content, head)

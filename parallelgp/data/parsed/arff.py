@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from parallelgp.data.delimited import regular
 from parallelgp.data.delimited.grid import Grid, make_grid
 from parallelgp.data.delimited.lines import CELL_END
 from parallelgp.data.delimited.records import make_records
@@ -21,6 +22,8 @@ from parallelgp.data.names import list_briefly
 from parallelgp.data.parsed.sparse import check_entries, items, owners
 from parallelgp.data.table import Source, row_blocks
 from parallelgp.errors import InputError
+
+Types = dict[str, list[str] | None]
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ESCAPES = {"\\n": "\n", "\\r": "\r", "\\t": "\t"} | {f"\\{mark}": mark for mark in "\\'\"%"}
@@ -42,6 +45,23 @@ class _Attribute:
 
 
 def read_arff(path: Path, lines: pl.Series) -> Source:
+    return DelimitedSource(path, *_grid_and_types(path, lines))
+
+
+def read_regular_arff(path: Path, content: bytes, head: pl.Series) -> Source | None:
+    """For a long file whose rows are plain CSV."""
+    declared: Types = {}
+
+    def read_head(lines: pl.Series) -> Grid:
+        grid, types = _grid_and_types(path, lines)
+        declared.update(types)
+        return grid
+
+    grid = regular.regular_grid(content, head, read_head, barred="'\"%{}")
+    return grid and DelimitedSource(path, grid, declared)
+
+
+def _grid_and_types(path: Path, lines: pl.Series) -> tuple[Grid, Types]:
     lines = lines.str.strip_chars()
     if lines.str.contains("%", literal=True).any():
         lines = lines.str.replace(_COMMENT, "$1").str.strip_chars()
@@ -70,7 +90,7 @@ def read_arff(path: Path, lines: pl.Series) -> Source:
     records = make_records(path, rows, numbers, CELL_END, ",")
     grid = make_grid(path, records, [attribute.name for attribute in attributes], 0, notes)
     declared = {name: attributes[at].categories for name, at in grid.positions.items()}
-    return DelimitedSource(path, _with_roles(path, grid, roles), declared)
+    return _with_roles(path, grid, roles), declared
 
 
 def _read_header(

@@ -14,6 +14,7 @@ from parallelgp.methods.problem import Problem
 Floats = NDArray[np.float64]
 ROWS_PER_CLASS = 500
 FARTHEST = 1e4  # spreads from a column's centre
+LEEWAY = 5  # spreads; a wild cell is pulled in, or few rules would start among its class
 ROUNDS, SETTLED, NEAREST = 100, 1e-5, 1e-12
 
 
@@ -29,6 +30,8 @@ def describe_classes(
         chosen = (own if len(own) else order)[:ROWS_PER_CLASS]
         encoded = problem.schema.encode(pilot.table.take(chosen)).clip(-FARTHEST, FARTHEST)
         rows = np.ascontiguousarray(encoded.T, np.float64)
+        low, high = np.quantile(rows, [0.05, 0.95], axis=0)
+        rows = rows.clip(low - (high - low) - LEEWAY, high + (high - low) + LEEWAY)
         means.append(rows.mean(axis=0))
         extents.append([rows.min(axis=0), rows.max(axis=0), rows.std(axis=0)])
         clusters.append(np.empty((n_clusters, 2, rows.shape[1])))

@@ -112,7 +112,7 @@ def test_the_search_finds_the_partner_that_covers_the_other_half():
     trainer = trainer_on(x, y, max_nodes=3)
     multitree, shared = trainer.method, trainer.search.shared
     forests = np.zeros((3, 2, 3), shared["forests"].dtype)
-    forests[:, 0, 0] = [(1, 1, 0, -1, -0.5), (2, 1, 0, 1, 0), (1, 1, 0, 1, 0.5)]
+    forests[:, 0, 0] = [(1, 1, 0, -1, -0.5), (2, 1, 0, -1, 0), (1, 1, 0, 1, 0.5)]
     forests[:, 1] = [(1, 1, 0, 1, -0.5), (1, 1, 0, -1, 0.5), (5, 3, 0, 0, 0)]
     shared = multitree.end_epoch(
         shared | {"forests": forests[:1]}, {"forests": forests}, Stream(0, 1)
