@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import io
-import os
+import math
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -108,6 +108,8 @@ def _draw_map(model: Model, arguments: argparse.Namespace) -> int:
     from parallelgp.maps.bands import match_bands
     from parallelgp.maps.drawing import Drawing
     from parallelgp.parallel.environment import launched_as
+    from parallelgp.parallel.group import Group
+    from parallelgp.parallel.nodes import usable_cores
 
     out, inputs = arguments.out, [arguments.data, *sidecars(arguments.data).values()]
     if out is None or _names_another_format(out, GEOTIFF_SUFFIXES):
@@ -115,7 +117,7 @@ def _draw_map(model: Model, arguments: argparse.Namespace) -> int:
     if arguments.id:
         raise InputError("--id is for a table; a map's pixels keep their places")
     check_destination(out, *inputs)
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = math.ceil(usable_cores(Group()))
     threads = parse_settings({"threads": arguments.threads}).get("threads", min(cores, MAP_THREADS))
     if launched_as()[0] != 0:  # one process does it all
         return 0

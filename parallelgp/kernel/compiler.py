@@ -7,7 +7,8 @@ import os
 import pickle
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ CPU_FEATURES: str = (
 )
 # Callers pass in every buffer, so arrays need no reference counts, which dominate short loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_waits: list[Callable[[], None]] = []
 
 
 def compiled(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -61,7 +63,26 @@ class _QuickCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+            found = self._load_overload(signature, context)
+            return found or (self._load_overload(signature, context) if _give_way() else None)
+
+
+@contextmanager
+def giving_way(wait: Callable[[], None]) -> Iterator[None]:
+    """Calls `wait` once: before anything in the block is compiled, or else at its end."""
+    _waits.append(wait)
+    try:
+        yield
+        _give_way()
+    finally:
+        _waits.clear()
+
+
+def _give_way() -> bool:
+    """Whether another process has now had its turn to fill the cache."""
+    if had_to_wait := bool(_waits):
+        _waits.pop()()
+    return had_to_wait
 
 
 @global_compiler_lock  # the cache folder is a global setting
@@ -71,7 +92,8 @@ def _cached(load_or_compile: Callable[..., Any], function: Callable[..., Any]) -
     try:
         return load_or_compile(function)
     except (EOFError, pickle.UnpicklingError):  # a crash or a full disk cut a file short
-        shutil.rmtree(folder, ignore_errors=True)
+        if not _give_way():
+            shutil.rmtree(folder, ignore_errors=True)
         return load_or_compile(function)
     finally:
         numba.config.CACHE_DIR = users_folder

@@ -18,19 +18,26 @@ from parallelgp.parallel.meter import COMMUNICATING, METER, WAITING
 
 T = TypeVar("T")
 MESSAGE_BYTES = 2**30  # before MPI 4, a count had to fit 32 bits
-_SPIN_SECONDS, _LONGEST_NAP = 3e-4, 4e-3
+_BRIEF_SPIN, _LONG_SPIN, _LONGEST_NAP = 3e-4, 0.5, 4e-3  # seconds
+_spin_seconds = _BRIEF_SPIN
 _RING_TAG, _OBJECT_TAG = 1, 2
 _communicates = METER.activity(COMMUNICATING)
 
 
+def choose_waiting(has_own_core: bool) -> None:
+    """Spinning starves working ranks that share the core. But a rank that naps often may be woken
+    on its partner's core while its own stays idle, which has halved the speed of two ranks."""
+    global _spin_seconds
+    _spin_seconds = _LONG_SPIN if has_own_core else _BRIEF_SPIN
+
+
 def _wait(*requests: Any) -> None:
-    """MPI's own waits spin, which starves working ranks when there are more ranks than cores."""
     started = time.perf_counter()
     for request in requests:
         while not request.Test():
             waited = time.perf_counter() - started
             with METER.activity(WAITING):
-                if waited < _SPIN_SECONDS:
+                if waited < _spin_seconds:
                     os.sched_yield()
                 else:
                     time.sleep(min(waited / 32, _LONGEST_NAP))
@@ -224,12 +231,15 @@ class Group:
 
     @contextmanager
     def root_first(self) -> Iterator[None]:
-        """The other ranks run this block only when the root has finished it."""
-        if not self.is_root:
-            self.barrier()
-        yield
+        """Ranks load compiled code side by side, but wait for the root where they find none."""
         if self.is_root:
+            yield
             self.barrier()
+        else:
+            from parallelgp.kernel.compiler import giving_way
+
+            with giving_way(self.barrier):
+                yield
 
     def abort(self, status: int) -> None:
         """End every rank; otherwise they would wait for this one for ever."""

@@ -1,7 +1,8 @@
 """Which rank holds which islands and rows. None of it can change the model."""
 
 from parallelgp.errors import SharedInputError
-from parallelgp.parallel.group import Group
+from parallelgp.parallel.group import Group, choose_waiting
+from parallelgp.parallel.nodes import usable_cores
 from parallelgp.parallel.threads import Threads
 
 
@@ -23,6 +24,8 @@ class Layout:
         self.group_index, self.shard = divmod(world.rank, shards)
         self.shard_group = world.split(self.group_index) if shards > 1 else Group()
         self.node = world.on_this_node()
+        if world.size > 1:
+            choose_waiting(self.node.size * threads <= usable_cores(self.node))
         self.same_rows = self.node.split(self.shard) if shards > 1 else self.node
         """The ranks on this node that share one copy of a shard. Each reads a part of it."""
         self.threads = Threads(threads)

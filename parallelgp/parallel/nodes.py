@@ -1,6 +1,7 @@
-"""Which ranks share a node, and how much memory the job may use there."""
+"""Which ranks share a node, and how much memory and how many cores the job may use there."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,10 @@ from typing import NamedTuple
 from parallelgp.parallel.group import Group
 
 MEMBERSHIP, CONTROL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # versions 2 and 1
+# By controller, for versions 2 and 1.
+_MEMORY_FILES = {"": ["memory.max"], "memory": ["memory.limit_in_bytes"]}
+_OLD_QUOTA = ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+_QUOTA_FILES = {"": ["cpu.max"], "cpu": _OLD_QUOTA, "cpu,cpuacct": _OLD_QUOTA}
 
 
 class Node(NamedTuple):
@@ -31,16 +35,24 @@ def usable_memory() -> int:
         for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE")
     )
     granted = (per_node or per_cpu * cpus) << 20
-    return min(filter(None, [installed, granted, *_control_group_limits()]))
+    return min(filter(None, [installed, granted, *(n for (n,) in _limits(_MEMORY_FILES))]))
 
 
-def _control_group_limits() -> Iterator[int]:
-    """Of this process's group and those above it."""
+def usable_cores(node: Group) -> float:
+    """Those that any of a node's ranks may run on, within a container's quota. Collective."""
+    mine = os.sched_getaffinity(0) if sys.platform == "linux" else range(os.cpu_count() or 1)
+    allowed = len(set().union(*node.gather(mine)))
+    quotas = (quota / period for quota, period in _limits(_QUOTA_FILES) if quota > 0)
+    return node.broadcast(min([allowed, *quotas]))
+
+
+def _limits(files: dict[str, list[str]]) -> Iterator[list[int]]:
+    """The numbers in these files, for this process's control group and those above it."""
     with suppress(OSError):
         for line in MEMBERSHIP.read_text().splitlines():
             _, controller, path = line.split(":", 2)
             group = Path(path.lstrip("/"))
-            for folder in (group, *group.parents) if controller in _LIMIT_FILES else ():
-                file = CONTROL_GROUPS / controller / folder / _LIMIT_FILES[controller]
+            for folder in (group, *group.parents) if controller in files else ():
+                paths = (CONTROL_GROUPS / controller / folder / name for name in files[controller])
                 with suppress(OSError, ValueError):  # no limit is written "max"
-                    yield int(file.read_text())
+                    yield [int(word) for path in paths for word in path.read_text().split()]

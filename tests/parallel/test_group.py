@@ -56,11 +56,3 @@ def test_bad_input_on_any_rank_is_raised_on_all(world):
         with pytest.raises(InputError, match=f"^rank {culprit}$"), world.together():
             if world.rank >= culprit:
                 raise InputError(f"rank {world.rank}")
-
-
-def test_the_root_goes_first(world, shared_path):
-    with world.root_first(), (shared_path / "order").open("a") as file:
-        file.write(f"{world.rank}\n")
-    world.barrier()
-    order = (shared_path / "order").read_text().split()
-    assert (order[0], len(order)) == ("0", world.size)

@@ -54,3 +54,13 @@ def test_the_tightest_memory_limit_counts(tmp_path, monkeypatch):
     assert nodes.usable_memory() == 5_000_000
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "2")
     assert nodes.usable_memory() == 2 * 2**20
+
+
+def test_a_nodes_cores_are_those_of_all_its_ranks_within_the_quota(world, tmp_path, monkeypatch):
+    monkeypatch.setattr(nodes.os, "sched_getaffinity", lambda _: {world.rank, 99})
+    monkeypatch.setattr(nodes, "MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(nodes, "CONTROL_GROUPS", tmp_path)
+    (tmp_path / "membership").write_text("0::/\n")
+    for quota, expected in ("max", world.size + 1), (150_000, 1.5):
+        (tmp_path / "cpu.max").write_text(f"{quota} 100000\n")
+        assert nodes.usable_cores(world) == expected
