@@ -16,7 +16,7 @@ from parallelgp.methods.multitree.hits import (
     make_rows,
     whole_weights,
 )
-from parallelgp.methods.multitree.schedule import joining_steps
+from parallelgp.methods.multitree.schedule import STEPS, joining_steps
 from parallelgp.methods.problem import Problem
 from parallelgp.parallel.layout import share
 
@@ -40,7 +40,10 @@ class Exam:
         labels, weights = (
             problem.labels[:, i].reshape(-1)[: len(problem.rows)] for i in (LABEL, WEIGHT)
         )
-        codes, whole = labels.astype(np.int64), whole_weights(weights)
+        codes, totals = labels.astype(np.int64), problem.class_weights
+        if step < STEPS:  # classes weigh alike, or a rare one's tree falls silent for good
+            weights = weights * np.minimum(totals.mean() / np.where(totals, totals, 1), 1e6)[codes]
+        whole = whole_weights(weights)
         whole *= joining_steps(problem, codes, whole) <= step
         n_classes = len(problem.class_weights)
         self._layout, self._vocabulary = problem.layout, vocabulary
