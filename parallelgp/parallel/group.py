@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 import time
 import traceback
@@ -14,33 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.errors import FAILED, InputError, SharedInputError
-from parallelgp.parallel.meter import COMMUNICATING, METER, WAITING
+from parallelgp.parallel.meter import COMMUNICATING, METER
+from parallelgp.parallel.waiting import wait
 
 T = TypeVar("T")
 MESSAGE_BYTES = 2**30  # before MPI 4, a count had to fit 32 bits
-_BRIEF_SPIN, _LONG_SPIN, _LONGEST_NAP = 3e-4, 0.5, 4e-3  # seconds
-_spin_seconds = _BRIEF_SPIN
 _RING_TAG, _OBJECT_TAG = 1, 2
 _communicates = METER.activity(COMMUNICATING)
-
-
-def choose_waiting(has_own_core: bool) -> None:
-    """Spinning starves working ranks that share the core. But a rank that naps often may be woken
-    on its partner's core while its own stays idle, which has halved the speed of two ranks."""
-    global _spin_seconds
-    _spin_seconds = _LONG_SPIN if has_own_core else _BRIEF_SPIN
-
-
-def _wait(*requests: Any) -> None:
-    started = time.perf_counter()
-    for request in requests:
-        while not request.Test():
-            waited = time.perf_counter() - started
-            with METER.activity(WAITING):
-                if waited < _spin_seconds:
-                    os.sched_yield()
-                else:
-                    time.sleep(min(waited / 32, _LONGEST_NAP))
 
 
 def _pieces(array: NDArray[Any]) -> list[NDArray[Any]]:
@@ -175,15 +154,15 @@ class Group:
     def send(self, value: Any, rank: int) -> None:
         data = _pickled(value)
         for piece in np.array([len(data)]), *_pieces(data):
-            _wait(self._start_sending(piece, rank, _OBJECT_TAG))
+            wait(self._start_sending(piece, rank, _OBJECT_TAG))
 
     @_communicates
     def receive(self, rank: int) -> Any:
         count = np.empty(1, np.int64)
-        _wait(self._comm.Irecv(count, rank, _OBJECT_TAG))
+        wait(self._comm.Irecv(count, rank, _OBJECT_TAG))
         data = np.empty(count[0], np.uint8)
         for piece in _pieces(data):
-            _wait(self._comm.Irecv(piece, rank, _OBJECT_TAG))
+            wait(self._comm.Irecv(piece, rank, _OBJECT_TAG))
         return pickle.loads(data.data)
 
     @_communicates
@@ -199,7 +178,7 @@ class Group:
         ):
             for buffer in buffers:
                 requests += [start(p, rank, _RING_TAG) for p in _pieces(buffer.view(np.uint8))]
-        _wait(*requests)
+        wait(*requests)
         return arrivals
 
     def shared_array(self, count: int, dtype: Any) -> NDArray[Any]:
@@ -254,4 +233,4 @@ class Group:
     @_communicates
     def _collective(self, start: Callable[..., Any], *buffers: NDArray[Any]) -> None:
         METER.count("collective", buffers[0].nbytes if buffers else 0)
-        _wait(start(*buffers))
+        wait(start(*buffers))

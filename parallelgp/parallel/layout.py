@@ -1,9 +1,10 @@
 """Which rank holds which islands and rows. None of it can change the model."""
 
 from parallelgp.errors import SharedInputError
-from parallelgp.parallel.group import Group, choose_waiting
+from parallelgp.parallel.group import Group
 from parallelgp.parallel.nodes import usable_cores
 from parallelgp.parallel.threads import Threads
+from parallelgp.parallel.waiting import choose_waiting
 
 
 def share(count: int, part: int, parts: int) -> range:

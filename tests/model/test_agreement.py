@@ -11,7 +11,8 @@ from parallelgp.expression.nodes import Call, Constant, Equals, Leaf, Missing
 from parallelgp.expression.primitives import PRIMITIVES, Primitive
 from parallelgp.model import model as model_module
 from parallelgp.model.model import Model, Score
-from parallelgp.model.storage import MAX_DEPTH, load_model, model_bytes
+from parallelgp.model.parsing import MAX_DEPTH
+from parallelgp.model.storage import load_model, model_bytes
 from tests.formula_reader import predict_from_text, scores_from_text
 from tests.model.examples import PROPERTY, X, Y, call, exported, models_with_rows, one_term_model
 

@@ -16,7 +16,7 @@ from parallelgp.errors import InputError
 from parallelgp.expression.nodes import Equals, Leaf, Number
 from parallelgp.model import model as model_module
 from parallelgp.model.model import Model, Score
-from parallelgp.model.storage import MAX_DEPTH
+from parallelgp.model.parsing import MAX_DEPTH
 from tests.model.examples import CLINIC, CLINIC_LABELS, CLINIC_ROWS, X, Y, call, one_term_model
 
 pytestmark = pytest.mark.filterwarnings("error")

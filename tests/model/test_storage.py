@@ -6,7 +6,8 @@ from hypothesis import given, settings
 
 from parallelgp.errors import InputError
 from parallelgp.model import storage
-from parallelgp.model.storage import MAX_DEPTH, load_model, model_bytes
+from parallelgp.model.parsing import MAX_DEPTH
+from parallelgp.model.storage import load_model, model_bytes
 from tests.model.examples import CLINIC, CLINIC_LABELS, CLINIC_ROWS, PROPERTY, models_with_rows
 
 VERSION_1 = Path(__file__).with_name("version_1.json")  # never regenerate it

@@ -8,7 +8,7 @@ from parallelgp.expression.formula import BASE_FUNCTIONS, PARAMETERS
 from parallelgp.expression.nodes import Call, Constant, Equals, Leaf, Missing, Number, call
 from parallelgp.expression.primitives import PRIMITIVES, Primitive
 from parallelgp.model.model import Model, Score
-from parallelgp.model.storage import MAX_DEPTH
+from parallelgp.model.parsing import MAX_DEPTH
 from tests.model.examples import (
     AWKWARD,
     CLINIC,
