@@ -51,6 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _write_table(arguments: argparse.Namespace, given: dict[str, Any], claim: Claim) -> Path:
     """Returns the run's folder. A table that is already there is never replaced."""
+    from parallelgp.textures.counting import count_pairs_compiled
     from parallelgp.textures.table import PatchTable, parse_target
     from parallelgp.training.folder import claim_if_present, find_checkpoint, make_folder
 
@@ -67,7 +68,7 @@ def _write_table(arguments: argparse.Namespace, given: dict[str, Any], claim: Cl
         side, test = reading[0], checkpoint.settings["test"]
     else:
         side, test = PATCH, settings_for(given).test
-    table = PatchTable(arguments.images, arguments.patch or side)
+    table = PatchTable(arguments.images, arguments.patch or side, count_pairs_compiled)
     if len(table.classes) < 2:
         raise InputError(f"{arguments.images} has only one folder of images; each class needs one")
     if test and table.n_regions < 2:

@@ -1,7 +1,7 @@
 """The scikit-learn selector of columns."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self, cast
@@ -16,6 +16,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from parallelgp.config import SETTINGS, Settings, parse_settings, settings_for
+from parallelgp.data.frames import as_source
+from parallelgp.data.names import locate
+from parallelgp.data.values import as_array
 from parallelgp.engine.search import Search
 from parallelgp.engine.stopping import run_search
 from parallelgp.errors import InputError
@@ -33,6 +36,11 @@ _PARAMETER_NAMES = {
     "seed": "random_state",
     "threads": "n_jobs",
 }
+
+
+def _is_keyed(X: Any) -> bool:
+    """Whether it is a kind of named columns that scikit-learn does not read."""
+    return isinstance(X, Mapping) or (isinstance(X, np.ndarray) and bool(X.dtype.names))
 
 
 class GeneticSelector(SelectorMixin, BaseEstimator):
@@ -97,7 +105,8 @@ class GeneticSelector(SelectorMixin, BaseEstimator):
             with world.together(Exception):
                 if world.is_root:
                     examples, keep = read_fit_inputs(self, X, y, None)
-                    validate_data(self, X, skip_check_array=True)  # the names as `transform` wants
+                    if not _is_keyed(X):  # the names as scikit-learn's `transform` wants
+                        validate_data(self, X, skip_check_array=True)
                     examples = replace(examples, groups=groups)
                     request = (*self._request(keep, world.size), examples.inputs)
             settings, options, names = world.broadcast_code(request)
@@ -110,6 +119,16 @@ class GeneticSelector(SelectorMixin, BaseEstimator):
                 self.notes_ = dataset.description.notes
             self.__dict__.update(world.broadcast(self._learnt()))
         return self
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns. Those of a mapping or a structured array are found by name."""
+        if not _is_keyed(X):
+            return super().transform(X)
+        source = as_source(X)
+        positions = locate(self.get_feature_names_out().tolist(), source.positions, "X").values()
+        columns = [as_array(source.column_at(position)) for position in positions]
+        is_numeric = all(column.dtype.kind in "biuf" for column in columns)
+        return np.stack([each if is_numeric else each.astype(object) for each in columns], axis=1)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "support_")

@@ -74,14 +74,6 @@ class Network:
         return np.ascontiguousarray(rows, np.float64)
 
 
-def train_and_predict(
-    rows: NDArray[Any], codes: NDArray[Any], new_rows: NDArray[Any], learning: Learning = DEFAULTS
-) -> Integers:
-    """The class codes of `new_rows`, from one network. Both sets of rows must lie in [0, 1]."""
-    network = Network.empty(rows.shape[1]).taught(rows, codes, learning)
-    return network.predict(new_rows, learning.alpha)
-
-
 class _Store:
     """A network as it learns: boxes as [tile][column][low, high][lane], with room to grow."""
 

@@ -7,13 +7,13 @@ levels share them.
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
-from scipy.spatial.distance import pdist
 
 from parallelgp.kernel.compiler import compiled, subroutine
 from parallelgp.kernel.distances import squared_distances
-from parallelgp.kernel.lanes import Memory, emitted
+from parallelgp.kernel.lanes import Lanes, Memory, Variable, emitted, loop
 from parallelgp.kernel.tiles import TILES, WIDTH, Tiles, to_tiles
 from parallelgp.selection.nearest import MATRIX, Floats
 
@@ -30,7 +30,8 @@ _ROW, _MASKS = types.float32[::1], types.uint64[:, ::1]
 def median_distance(rows: Floats) -> float:
     """Between pairs of evenly spaced rows."""
     spaced = rows[:: max(1, -(-len(rows) // ROWS_FOR_MEDIAN))]
-    return float(np.median(pdist(spaced))) if len(rows) > 1 else 0.0
+    squares = squares_between(spaced, spaced)[np.triu_indices(len(spaced), 1)]
+    return float(np.median(np.sqrt(squares, dtype=np.float64))) if len(rows) > 1 else 0.0
 
 
 def densest_first(rows: Floats) -> NDArray[np.int64]:
@@ -65,11 +66,25 @@ def nearest_leaders(
     return least.T
 
 
-def squares_from(tiles: Tiles, row: Floats) -> Floats:
-    """The squared distance to each row of the tiles, and to their padding."""
-    squares = np.empty(len(tiles) * WIDTH, np.float32)
-    _measure_all(tiles, np.ascontiguousarray(row), squares)
-    return squares
+def squares_between(queries: Floats, rows: Floats) -> Floats:
+    """The squared distances, as [query][row]."""
+    tiles = to_tiles(rows.T)
+    squares = np.empty((len(queries), len(tiles) * WIDTH), np.float32)
+    _measure_all(tiles, np.ascontiguousarray(queries), squares)
+    return squares[:, : len(rows)]
+
+
+def spread(rows: Floats, first: Any, count: int, draws: Any = ()) -> NDArray[np.int64]:
+    """`count` distinct positions: those given, then always the row farthest from all so far.
+
+    With `draws` from 0 to 1, one for each pick, a row's chance is its squared distance instead.
+    """
+    tiles, picked = to_tiles(rows.T), np.full(count, -1)
+    picked[: len(first)] = first
+    least, squares = np.full((2, len(tiles) * WIDTH), np.inf, np.float32)
+    chances = np.concatenate([np.zeros(len(first)), draws]) if len(draws) else np.empty(0)
+    _spread(tiles, np.ascontiguousarray(rows), chances, picked, least[: len(rows)], squares)
+    return picked
 
 
 @emitted
@@ -83,9 +98,43 @@ def _measure(tiles: Tiles, row: Floats, squares: Floats) -> None:
         _measure_tile(tiles[tile], row, len(row), squares[tile * WIDTH :])
 
 
-@compiled(types.void, TILES, _ROW, _ROW)
-def _measure_all(tiles: Tiles, row: Floats, squares: Floats) -> None:
-    _measure(tiles, row, squares)
+@compiled(types.void, TILES, MATRIX, MATRIX)
+def _measure_all(tiles: Tiles, queries: Floats, squares: Floats) -> None:
+    for query in range(len(queries)):
+        _measure(tiles, queries[query], squares[query])
+
+
+@subroutine
+def _drawn(weights: Floats, chance: float) -> int:
+    """A position, or -1 if no weight is above 0."""
+    total = running = 0.0
+    for weight in weights:
+        total += max(weight, np.float32(0))
+    for position in range(len(weights)):
+        running += max(weights[position], np.float32(0))
+        if running > chance * total:
+            return position
+    return -1
+
+
+@compiled(types.void, TILES, MATRIX, types.float64[::1], types.int64[::1], _ROW, _ROW)
+def _spread(
+    tiles: Tiles, rows: Floats, chances: Any, picked: Any, least: Floats, squares: Floats
+) -> None:
+    """Fills in each -1 of `picked`. A picked row's `least` is -1, so it is never picked again."""
+    for turn in range(len(picked)):
+        if picked[turn] < 0 and len(chances):
+            picked[turn] = _drawn(least, chances[turn])
+        if picked[turn] < 0:
+            farthest = 0
+            for row in range(len(rows)):
+                if least[row] > least[farthest]:
+                    farthest = row
+            picked[turn] = farthest
+        _measure(tiles, rows[picked[turn]], squares)
+        for row in range(len(rows)):
+            least[row] = min(least[row], squares[row])
+        least[picked[turn]] = -1
 
 
 @compiled(types.void, TILES, MATRIX, MATRIX, _ROW)
@@ -122,16 +171,22 @@ def _lead(
             subset[row] &= ~covered
 
 
+@emitted
+def _lower(code: Any, masks: Memory, squares: Memory, count: Any, least: Memory) -> None:
+    """A lane for each level. It keeps the least square of the rows whose masks have its bit."""
+    nearest = Variable(least.load(LEVELS))
+    for row in loop(code, count):
+        so_far, square = nearest.get(), Lanes.full(code, squares.at(row).scalar(), LEVELS)
+        leads = code.bitcast(masks.at(row).scalar(), ir.VectorType(ir.IntType(1), LEVELS))
+        nearer = square.where("<", so_far, square, so_far)
+        nearest.set(Lanes(code, code.select(leads, nearer.value, so_far.value)))
+    least.store(nearest.get())
+
+
 @compiled(types.void, TILES, _MASKS, MATRIX, types.int64[::1], MATRIX, _ROW)
 def _approach(
     tiles: Tiles, masks: Masks, queries: Floats, subsets: Any, least: Floats, squares: Floats
 ) -> None:
     for query in range(len(queries)):
         _measure(tiles, queries[query], squares)
-        subset, nearest = masks[subsets[query]], least[query]
-        for row in range(len(subset)):
-            mask, square = subset[row], squares[row]
-            for level in range(LEVELS if mask else 0):
-                leads = (mask >> np.uint64(level)) & np.uint64(1) != 0
-                so_far = nearest[level]
-                nearest[level] = square if leads & (square < so_far) else so_far
+        _lower(masks[subsets[query]], squares, masks.shape[1], least[query])

@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
-from parallelgp.kernel.tiles import to_tiles
-from parallelgp.selection.leaders import squares_from
+from parallelgp.selection.leaders import spread, squares_between
 from parallelgp.selection.nearest import Floats, nearest_rows
 
 ROUNDS = 10
@@ -24,7 +22,7 @@ def random_rows(rows: Floats, count: int, random: np.random.Generator) -> Positi
 
 def farthest_first(rows: Floats, count: int, random: np.random.Generator) -> Positions:
     """The row nearest the mean, then always the one farthest from all that were picked."""
-    return _spread(rows, [_from_mean(rows).argmin()], count, np.argmax)
+    return spread(rows, [_from_mean(rows).argmin()], count)
 
 
 def k_means(rows: Floats, count: int, random: np.random.Generator) -> Positions:
@@ -58,31 +56,12 @@ def medoids(rows: Floats, count: int, random: np.random.Generator) -> Positions:
 
 def _topped_up(rows: Floats, picked: list[Any], count: int) -> Positions:
     """A cluster that ended up empty leaves its place to the farthest row."""
-    return np.array(picked) if len(picked) == count else _spread(rows, picked, count, np.argmax)
+    return np.array(picked) if len(picked) == count else spread(rows, picked, count)
 
 
 def _seeds(rows: Floats, count: int, random: np.random.Generator) -> Positions:
     """As in k-means++: a row's chance is its squared distance from those already drawn."""
-
-    def draw(squares: Floats) -> Any:
-        running = squares.clip(0).cumsum(dtype=np.float64)
-        drawn = running.searchsorted(random.random() * running[-1], side="right")
-        return drawn if drawn < len(rows) else squares.argmax()
-
-    return _spread(rows, [random.integers(len(rows))], count, draw)
-
-
-def _spread(
-    rows: Floats, picked: list[Any], count: int, choose: Callable[[Floats], Any]
-) -> Positions:
-    """`choose` sees each row's squared distance from the picked ones, for which it is -1."""
-    tiles, squares = to_tiles(rows.T), np.full(len(rows), np.inf, np.float32)
-    for turn in range(count):
-        if turn == len(picked):
-            picked.append(choose(squares))
-        np.minimum(squares, squares_from(tiles, rows[picked[turn]])[: len(rows)], out=squares)
-        squares[picked[turn]] = -1
-    return np.array(picked)
+    return spread(rows, [random.integers(len(rows))], count, random.random(count - 1))
 
 
 def _members(clusters: Positions) -> Iterator[Positions]:
@@ -94,7 +73,8 @@ def _most_central(rows: Floats) -> int:
     if len(rows) < 3:
         return 0
     candidates = np.argsort(_from_mean(rows), kind="stable")[:MEDOID_CANDIDATES]
-    return int(candidates[cdist(rows[candidates], rows).sum(axis=1).argmin()])
+    distances = np.sqrt(squares_between(rows[candidates], rows), dtype=np.float64)
+    return int(candidates[distances.sum(axis=1).argmin()])
 
 
 def _from_mean(rows: Floats) -> NDArray[np.float64]:

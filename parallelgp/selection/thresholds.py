@@ -5,11 +5,14 @@ distances to the validation rows are found once, and scoring a string only compa
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 from parallelgp.errors import InputError
+from parallelgp.kernel.compiler import compiled
 from parallelgp.selection.genetic import Bits, Breeding
 from parallelgp.selection.leaders import (
     BITS,
@@ -20,6 +23,7 @@ from parallelgp.selection.leaders import (
     median_distance,
     nearest_leaders,
 )
+from parallelgp.selection.nearest import MATRIX
 from parallelgp.selection.sample import Sample
 
 FOLDS = 5
@@ -91,22 +95,14 @@ class Thresholds:
 
     def accuracy(self, levels: Levels) -> float:
         """Of each validation row's nearest leader among the other folds' own leaders."""
-        predicted = self._squares[np.arange(len(levels)), levels].argmin(axis=0)
-        weights = self._queries.weights
-        return float(weights[predicted == self._queries.codes].sum() / weights.sum())
+        return self._validate(levels)[0]
 
     def merit(self, levels: Levels) -> float:
         """The mean of the accuracy and of the right class's share in a soft vote.
 
         Few rows are wrong, so on hits alone a search would fit those few.
         """
-        squares = self._squares[np.arange(len(levels)), levels].clip(BLUR, FAR)
-        votes, queries = np.maximum(squares.min(axis=0) / squares, FAINTEST), self._queries
-        for _ in range(3):  # a class's nearest leader votes with its distance to the power -16
-            votes *= votes
-        shares = votes[queries.codes, np.arange(len(queries.x))] / votes.sum(axis=0)
-        soft = (shares * queries.weights).sum() / queries.weights.sum()
-        return (self.accuracy(levels) + float(soft)) / 2
+        return sum(self._validate(levels)) / 2
 
     def distances(self, levels: Levels) -> NDArray[np.float64]:
         low, high = self.limits.T
@@ -115,6 +111,36 @@ class Thresholds:
 
     def leaders(self, levels: Levels) -> NDArray[np.int64]:
         return np.flatnonzero(leads_at(self._masks, levels[self._codes]))
+
+    def _validate(self, levels: Levels) -> list[float]:
+        queries = self._queries
+        marks, scratch = np.empty((2, 2, len(queries.x)), np.float32)
+        _mark(self._squares, levels, queries.codes, marks, scratch)
+        return [float((each * queries.weights).sum() / queries.weights.sum()) for each in marks]
+
+
+@compiled(types.void, types.float32[:, :, ::1], types.int64[::1], types.int64[::1], MATRIX, MATRIX)
+def _mark(squares: Any, levels: Any, codes: Any, marks: Any, scratch: Any) -> None:
+    """For each query: 1 if the nearest leader is of its class, and that class's share of a vote."""
+    hits, shares, least, total = marks[0], marks[1], scratch[0], scratch[1]
+    blur, far, faintest = np.float32(BLUR), np.float32(FAR), np.float32(FAINTEST)
+    least[:], total[:], marks[:] = np.inf, 0, 0
+    for code in range(len(levels)):
+        own = squares[code, levels[code]]
+        for at in range(len(codes)):
+            is_nearer, hit = (own[at] < least[at]) | (code == 0), hits[at]
+            hits[at] = np.float32(codes[at] == code) if is_nearer else hit
+            least[at] = min(least[at], own[at])
+    for code in range(len(levels)):
+        own = squares[code, levels[code]]
+        for at in range(len(codes)):
+            vote = max(min(max(least[at], blur), far) / min(max(own[at], blur), far), faintest)
+            for _ in range(3):  # a class's nearest leader votes with its distance to the power -16
+                vote *= vote
+            total[at] += vote
+            shares[at] += vote * np.float32(codes[at] == code)
+    for at in range(len(codes)):
+        shares[at] /= total[at]
 
 
 def _group_folds(lots: NDArray[np.uint64]) -> NDArray[np.int64]:

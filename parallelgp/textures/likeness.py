@@ -18,10 +18,10 @@ from parallelgp.files import CHECKPOINT_FILE
 from parallelgp.parallel.group import Group
 from parallelgp.parallel.layout import Layout
 from parallelgp.textures import SMALLEST_PATCH
-from parallelgp.textures.drawing import JUDGED_SIDE
+from parallelgp.textures.drawing import JUDGED_SIDE, Texture
 from parallelgp.textures.images import read_picture
 from parallelgp.textures.patches import read_alike
-from parallelgp.textures.statistics import Features, distances
+from parallelgp.textures.statistics import Features, distances, features_of
 from parallelgp.textures.studio import Rated, Studio
 
 ALIKE = 0.01  # a texture this near to a better one is not worth saving
@@ -74,11 +74,15 @@ class LikenessRun:
             return ending, []
         everyone = join([state.islands[island] for island in sorted(state.islands)])
         features, fitness = everyone["features"], everyone["fitness"]
-        left, nearest = np.argsort(-fitness, kind="stable"), list[Rated]()
-        while len(left) and len(nearest) < count:
-            nearest.append(Rated(texture_of(everyone["trees"][left[0]]), -fitness[left[0]]))
+        left, textures = np.argsort(-fitness, kind="stable"), list[Texture]()
+        while len(left) and len(textures) < count:
+            textures.append(texture_of(everyone["trees"][left[0]]))
             left = left[distances(features[left], features[left[0]]) > ALIKE]
-        return ending, nearest
+        return ending, sorted(map(self._rated, textures), key=lambda each: each.rating)
+
+    def _rated(self, texture: Texture) -> Rated:
+        """As it is saved, for the search's own sines may differ in their last bits."""
+        return Rated(texture, float(distances(features_of(texture.draw()[None])[0], self._target)))
 
     def _save(self) -> None:
         if state := self.search.snapshot():

@@ -14,15 +14,15 @@ from parallelgp.kernel.trees import KINDS, Trees, lengths
 from parallelgp.kernel.vocabulary import BUILT_IN
 from parallelgp.methods.classic import keep_one_elite, select_by_tournament
 from parallelgp.methods.decoding import to_expression
-from parallelgp.textures.drawing import JUDGED_SIDE, Texture, X, Y
+from parallelgp.textures.counting import count_pairs_compiled
+from parallelgp.textures.drawing import DIGITS, JUDGED_SIDE, Texture, X, Y
+from parallelgp.textures.painting import FUNCTIONS, paint
 from parallelgp.textures.statistics import NAMES, Features, features_of
 
-FUNCTIONS = ("add", "sub", "mul", "div", "sin", "cos")
 ALPHABET = Alphabet(
     np.array([KINDS[name] for name in FUNCTIONS]), np.arange(2), constant_range=10.0
 )
-DIGITS = 3
-BATCH = 16  # images that are held at once
+BATCH = 256  # images that are held at once
 
 
 def texture_of(tree: Trees) -> Texture:
@@ -61,8 +61,8 @@ class TextureMethod:
     def measure(self, genes: Arrays) -> Features:
         features = np.empty((len(genes["trees"]), len(NAMES)))
         for at in range(0, len(features), BATCH):
-            images = [texture_of(tree).draw() for tree in genes["trees"][at : at + BATCH]]
-            features[at : at + BATCH] = features_of(np.stack(images))
+            images = paint(genes["trees"][at : at + BATCH])
+            features[at : at + BATCH] = features_of(images, count_pairs_compiled)
         return features
 
     def judge(self, genes: Arrays, measures: Features) -> Arrays:

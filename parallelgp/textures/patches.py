@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 from parallelgp.errors import InputError
 from parallelgp.textures.depth import Range, extent_of, range_for, shared_ranges
 from parallelgp.textures.images import SUFFIXES, check_image, read_picture
-from parallelgp.textures.statistics import BATCH_PIXELS, NAMES, Features, Greys, features_of
+from parallelgp.textures.statistics import (
+    BATCH_PIXELS,
+    NAMES,
+    Features,
+    Greys,
+    PairCounter,
+    count_pairs,
+    features_of,
+)
 
 MOST_CLIPPED = 0.1  # of an image's pixels, by a range that was set without it
 FAINT = 4 / 127.5  # a standard deviation of a quarter of a level
@@ -50,21 +58,26 @@ def entries(folder: Path) -> list[Path]:
         raise InputError(f"cannot read the folder {folder}: {error.strerror}") from None
 
 
-def read_alike(paths: Sequence[Path], side: int) -> tuple[list[Patches], dict[str, Range]]:
+def read_alike(
+    paths: Sequence[Path], side: int, counter: PairCounter = count_pairs
+) -> tuple[list[Patches], dict[str, Range]]:
     """With ranges that all share. An image is read again only if its own range was another."""
-    images = list(read_patches(paths, side, {}))
+    images = list(read_patches(paths, side, {}, counter))
     ranges = shared_ranges(image.extent for image in images if len(image.corners))
     stale = [
         image.path
         for image in images
         if len(image.corners) and image.range and image.range != ranges[image.range.kind]
     ]
-    again = {image.path: image for image in read_patches(stale, side, ranges)}
+    again = {image.path: image for image in read_patches(stale, side, ranges, counter)}
     return [again.get(image.path, image) for image in images], ranges
 
 
 def read_patches(
-    paths: Sequence[Path], side: int, ranges: Mapping[str, Range]
+    paths: Sequence[Path],
+    side: int,
+    ranges: Mapping[str, Range],
+    counter: PairCounter = count_pairs,
 ) -> Iterator[Patches]:
     """A deep image of a kind that `ranges` lacks gets its own. A small image has no patches."""
     waiting: list[tuple[Patches, Greys]] = []  # small images are described many at a time
@@ -77,7 +90,8 @@ def read_patches(
             for later in paths[index + 1 :]:
                 check_image(later)
         if n_pixels >= BATCH_PIXELS or index == len(paths) - 1:
-            features, start = features_of(np.concatenate([tiles for _, tiles in waiting])), 0
+            features = features_of(np.concatenate([tiles for _, tiles in waiting]), counter)
+            start = 0
             for image, tiles in waiting:
                 yield image._replace(features=features[start : start + len(tiles)])
                 start += len(tiles)

@@ -19,11 +19,12 @@ from parallelgp.errors import InputError
 from parallelgp.textures import LARGEST_PATCH, SMALLEST_PATCH
 from parallelgp.textures.depth import WHITES, Range
 from parallelgp.textures.patches import Patches, as_text, entries, find_images, read_alike
-from parallelgp.textures.statistics import DECIMALS, NAMES
+from parallelgp.textures.statistics import DECIMALS, NAMES, Features, PairCounter, count_pairs
 
 PLACE, REGION = "patch", "region"
 MOST_REGIONS = 8
 SPLIT_NAMES = {"train", "training", "test", "testing", "val", "valid", "validation"}
+_FOUR_DIGITS = np.array([b"%04d" % number for number in range(10_000)])
 _NUMBER = r"-?[0-9]{1,30}(?:\.[0-9]+)?(?:e[+-][0-9]{1,2})?"
 _RANGE = re.compile(rf"_({'|'.join(WHITES)})({_NUMBER})to({_NUMBER})")
 
@@ -43,7 +44,7 @@ def parse_target(target: str) -> tuple[int, dict[str, Range]] | None:
 
 
 class PatchTable:
-    def __init__(self, folder: Path, side: int) -> None:
+    def __init__(self, folder: Path, side: int, counter: PairCounter = count_pairs) -> None:
         self.folder, self.side = folder, side
         self.strays = [path for path in entries(folder) if not path.is_dir()]
         self.empty: list[Path] = []
@@ -67,7 +68,7 @@ class PatchTable:
             )
         self.paths = list(labels)
         self.classes: dict[str, list[Patches]] = {label: [] for label in labels.values()}
-        self.images, self.ranges = read_alike(self.paths, side)
+        self.images, self.ranges = read_alike(self.paths, side, counter)
         for image in self.images:
             if len(image.corners):
                 self.classes[labels[image.path]].append(image)
@@ -98,17 +99,26 @@ class PatchTable:
             for image in images:
                 name = guard(as_text(image.path.relative_to(self.folder)))
                 row = _template(name, guard(as_text(label)))
-                yield "".join(
-                    row % (*corner, 1 + next(regions), *features.tolist())
-                    for corner, features in zip(image.corners.tolist(), image.features, strict=True)
-                ).encode()
+                cells = zip(image.corners.tolist(), _spelt(image.features), strict=True)
+                yield b"".join(row % (*corner, 1 + next(regions), text) for corner, text in cells)
 
 
-def _template(name: str, label: str) -> str:
+def _spelt(features: Features) -> list[bytes]:
+    """Each row's cells. They have a fixed width, so all are spelt at once, four digits at a go."""
+    left = np.rint(features * 10.0**DECIMALS).astype(np.int64)
+    cells = np.empty(features.shape, [("start", "S3"), ("decimals", "S4", (DECIMALS // 4,))])
+    for place in reversed(range(DECIMALS // 4)):
+        left, digits = np.divmod(left, 10_000)
+        cells["decimals"][..., place] = _FOUR_DIGITS.take(digits)
+    cells["start"] = np.where(left, b",1.", b",0.")
+    return list(map(bytes, cells.view(np.uint8)))
+
+
+def _template(name: str, label: str) -> bytes:
     """An image's rows, for the % operator. Importing Polars would take longer than most tables."""
     name, label, text = name.replace("%", "%%"), label.replace("%", "%%"), io.StringIO()
-    csv.writer(text).writerow([f"{name}@%d+%d", "%d", *[f"%.{DECIMALS}f"] * len(NAMES), label])
-    return text.getvalue().removesuffix("\r\n") + "\n"
+    csv.writer(text).writerow([f"{name}@%d+%d", "%d%b", label])
+    return text.getvalue().removesuffix("\r\n").encode() + b"\n"
 
 
 def _identity(image: Patches) -> bytes:

@@ -1,5 +1,7 @@
 """The texture commands, beside scripts that get the same statistics from scikit-image."""
 
+import marshal
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from benchmarking import Row, as_frame
 
 from features import SIZES, Step, cases, options, scaled
 from features.inputs import SEED
-from features.timing import command, job, output, versus
+from features.timing import command, facts_of, job, output, versus
 
 PATCH, JUDGED_SIDE, LEVELS, POPULATION = 32, 64, 16, 200
 IMAGES = {"small": (2, 128), "large": (12, 1024)}  # of each class, and their side
@@ -63,17 +65,44 @@ def describe(root: Path, out: Path, classify: bool) -> Step:
     return step
 
 
-def draw_and_describe(generations: int) -> Step:
-    """One formula of 12 nodes stands for every texture, so breeding is free."""
-    x, y = np.meshgrid(*[np.linspace(-1, 1, JUDGED_SIDE)] * 2)
+def record_formulas(image: Path, generations: int, out: Path) -> Step:
+    """Those that our search judges on one island, as Python code by generation."""
+    from parallelgp.cli.texture_generate import LIKE
+    from parallelgp.config import Settings
+    from parallelgp.engine.search import Search
+    from parallelgp.parallel.group import Group
+    from parallelgp.parallel.layout import Layout
+    from parallelgp.textures.likeness import features_to_match
+    from parallelgp.textures.method import TextureMethod, texture_of
+    from parallelgp.textures.statistics import distances
 
-    def draw() -> Any:
-        return np.round(127.5 * (1 + np.sin(np.sin(9 * x * y) + 7 * (x - y) * x))).astype(np.uint8)
+    target, judged = features_to_match(image), []
 
-    def generation() -> Any:
-        return statistics(np.stack([draw() for _ in range(POPULATION)]))
+    def rate(trees: Any, features: Any) -> Any:
+        judged.append([compile(texture_of(tree).formula, "", "eval") for tree in trees])
+        return -distances(features, target)
 
-    return lambda: [generation() for _ in range(generations + 1)]
+    settings = Settings(**LIKE | {"population": POPULATION, "generations": None, "islands": 1})
+    search = Search(TextureMethod(settings, rate), settings, Layout(Group()))
+    for _ in range(generations):
+        search.advance()
+    return lambda: out.write_bytes(marshal.dumps(judged))
+
+
+def draw_and_describe(formulas: Path) -> Step:
+    """They come bred and parsed. As x is a row and y a column, a part with only one is cheap."""
+    x = (2 * np.arange(JUDGED_SIDE) + 1) / JUDGED_SIDE - 1
+    names = {"x": x, "y": x[:, None], "sin": np.sin, "cos": np.cos}
+
+    @np.errstate(all="ignore")
+    def generation(codes: list[Any]) -> Any:
+        images = np.zeros((len(codes), JUDGED_SIDE, JUDGED_SIDE), np.uint8)
+        for image, code in zip(images, codes, strict=True):
+            with suppress(ZeroDivisionError):  # of two constants
+                image[:] = np.fmax(np.rint(127.5 * (1 + np.sin(eval(code, names)))), 0)
+        return statistics(images)
+
+    return lambda: [*map(generation, marshal.loads(formulas.read_bytes()))]
 
 
 @cases("texture", ["features", "classify"], ["command"], SIZES)
@@ -89,6 +118,7 @@ def generating(action: str, interface: str, size: str) -> Row:
     image, generations = photographs("small")[0] / "blur3/0.png", scaled(GENERATIONS[size])
     flags = "--population", POPULATION, "--generations", generations, "--size", JUDGED_SIDE
     ours = command(interface, "texture", action, "--like", image, *flags, "--out", output())
-    peer = job(interface, draw_and_describe, generations)
+    facts_of(record_formulas, image, generations, formulas := options.folder / "formulas")
+    peer = job(interface, draw_and_describe, formulas)
     textures = POPULATION * (generations + 1)
-    return versus(textures, ours, peer, "baseline: NumPy and scikit-image, without breeding")
+    return versus(textures, ours, peer, "baseline: NumPy and scikit-image on the same formulas")

@@ -32,6 +32,21 @@ def test_the_columns_that_make_the_label_stay(search):
     assert after > before
 
 
+@pytest.mark.parametrize("form", [dict, lambda columns: pd.DataFrame(columns).to_records(False)])
+@pytest.mark.parametrize("second", [np.array([0.5, 1.5]), np.array(["no", "yes"])])
+def test_columns_by_name_are_transformed_as_they_are_fitted(form, second):
+    a, b, noise = np.random.default_rng(0).integers(2, size=(3, 200))
+    columns = {"a": a.tolist(), "noise": noise, "b": second[b]}
+    selector = GeneticSelector(generations=3, population=8)
+    expected = [[*row] for row in zip(a.tolist(), second[b].tolist(), strict=True)]
+    assert selector.fit_transform(form(columns), a ^ b).tolist() == expected
+    assert selector.transform(form({"b": second[b], "a": a})).tolist() == expected
+    assert selector.transform(pd.DataFrame(columns)).tolist() == expected
+    with pytest.raises(InputError, match="'b'"):
+        selector.transform(form({"a": a}))
+    assert list(selector.set_output(transform="pandas").transform(form(columns))) == ["a", "b"]
+
+
 def test_columns_that_matter_only_together_stay():
     x = np.random.default_rng(0).uniform(-1, 1, (600, 20))
     selector = GeneticSelector().fit(x, x[:, 4] * x[:, 15] > 0)

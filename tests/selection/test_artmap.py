@@ -4,7 +4,7 @@ from sklearn.datasets import load_iris
 from sklearn.preprocessing import minmax_scale
 
 from parallelgp.selection import artmap
-from parallelgp.selection.artmap import MAX_EPOCHS, Learning, Network, train_and_predict
+from parallelgp.selection.artmap import MAX_EPOCHS, Learning, Network
 
 
 def choices(weights, row, alpha):
@@ -43,7 +43,7 @@ def test_it_learns_and_predicts_as_the_textbook_does(n_columns, learning, monkey
     assert network.codes.tolist() == classes
     np.testing.assert_allclose(network.weights, weights, atol=1e-12)
     expected = [classes[choices(weights, row, learning.alpha)[0].argmax()] for row in new]
-    assert train_and_predict(rows, codes, new, learning).tolist() == expected
+    assert network.predict(new, learning.alpha).tolist() == expected
 
 
 def test_ties_go_to_the_oldest_category():

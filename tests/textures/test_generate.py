@@ -10,10 +10,12 @@ from parallelgp.engine.checkpoint import read_checkpoint
 from parallelgp.errors import InputError
 from parallelgp.expression.nodes import Constant, Leaf, call
 from parallelgp.kernel.subtrees import ramped_trees
+from parallelgp.kernel.trees import CONSTANT, KINDS, LEAF, empty_trees
 from parallelgp.textures.clusters import Clusters
 from parallelgp.textures.drawing import Texture, X, Y
 from parallelgp.textures.grading import GradedRun, Stop, Undo
 from parallelgp.textures.method import ALPHABET, texture_of
+from parallelgp.textures.painting import paint
 from parallelgp.textures.statistics import features_of
 from parallelgp.textures.studio import Studio
 from parallelgp.training.claim import Claim
@@ -50,6 +52,24 @@ def test_an_image_is_what_its_printed_formula_computes():
     for index, texture in enumerate(map(texture_of, TREES)):
         size = (301, 223) if index < 10 else (1 + index % 8, 1 + index % 5)
         np.testing.assert_array_equal(texture.draw(*size), drawn(texture.description, *size))
+
+
+def test_a_population_is_painted_as_each_texture_is_drawn():
+    drawings = np.stack([texture_of(tree).draw() for tree in TREES])
+    wrong = (paint(TREES) != drawings).mean(axis=(1, 2))
+    assert (wrong == 0).mean() > 0.95  # the rest magnify a sine's last bit, or sit on a tie
+    assert wrong.mean() < 0.001
+
+
+@pytest.mark.parametrize("wave", ["sin", "cos"])
+@pytest.mark.parametrize("factor", [0, 1, 1e6, 1e12, 1e14, 1e30, np.inf])
+def test_waves_are_painted_at_any_frequency(wave, factor):
+    trees = empty_trees(1, 4)
+    trees["kind"] = CONSTANT, LEAF, KINDS["mul"], KINDS[wave]
+    trees["scale"][0, 0] = factor
+    with np.errstate(invalid="ignore"):
+        values = getattr(np, wave)(factor * np.arange(-63, 64, 2) / 64)
+    assert (paint(trees)[0] == np.nan_to_num(np.rint(127.5 * (1 + np.sin(values))))).all()
 
 
 def test_a_pixel_that_is_not_finite_is_black():
@@ -161,7 +181,7 @@ def test_bad_input_is_refused_and_nothing_is_changed():
         "--like absent.png": "cannot read absent.png",
         "--like tiny.png": "too small",
         "--like other.png --out like --resume": "did not begin with other.png",
-        "--like target.png --out like --resume --islands 1": "the run began with 3",
+        "--like target.png --out like --resume --islands 1": "the run began with --islands 3",
         "--like target.png --out like --resume --generations 1": "already at generation 2",
     }.items():
         assert_refused(command("texture", "generate", *words.split()), complaint)

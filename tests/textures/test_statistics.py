@@ -3,6 +3,7 @@ import pytest
 from skimage import data
 from skimage.feature import graycomatrix, graycoprops
 
+from parallelgp.textures.counting import count_pairs_compiled
 from parallelgp.textures.statistics import NAMES, features_of, mean_contrast
 
 
@@ -30,6 +31,7 @@ def test_features_agree_with_scikit_image_in_any_batch(shape):
     assert features.shape == (6, 22)
     np.testing.assert_allclose(features, [*map(oracle, images)], atol=1e-10)
     assert features.tolist() == [features_of(image[None])[0].tolist() for image in images]
+    assert features.tolist() == features_of(images, count_pairs_compiled).tolist()
 
 
 def test_a_checkerboard_has_contrast_225_along_the_axes_and_0_on_the_diagonals():
