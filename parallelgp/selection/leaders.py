@@ -1,7 +1,7 @@
 """The leaders of one class's rows, at all 64 levels of its threshold in one pass.
 
 Bit `b` of a row's mask says whether it leads at level `b`. Distances are what costs, and the
-levels share them.
+levels share them. The rival picks in `representatives.py` use the same loop over distances.
 """
 
 from typing import Any
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from parallelgp.kernel.compiler import compiled, subroutine
 from parallelgp.kernel.distances import squared_distances
+from parallelgp.kernel.functions import minimum
 from parallelgp.kernel.lanes import Lanes, Memory, Variable, emitted, loop
 from parallelgp.kernel.tiles import TILES, WIDTH, Tiles, to_tiles
 from parallelgp.selection.nearest import MATRIX, Floats
@@ -176,10 +177,10 @@ def _lower(code: Any, masks: Memory, squares: Memory, count: Any, least: Memory)
     """A lane for each level. It keeps the least square of the rows whose masks have its bit."""
     nearest = Variable(least.load(LEVELS))
     for row in loop(code, count):
-        so_far, square = nearest.get(), Lanes.full(code, squares.at(row).scalar(), LEVELS)
+        square = Lanes.full(code, squares.at(row).scalar(), LEVELS)
         leads = code.bitcast(masks.at(row).scalar(), ir.VectorType(ir.IntType(1), LEVELS))
-        nearer = square.where("<", so_far, square, so_far)
-        nearest.set(Lanes(code, code.select(leads, nearer.value, so_far.value)))
+        offered = Lanes(code, code.select(leads, square.value, square.like(np.inf).value))
+        nearest.set(minimum(offered, nearest.get()))
     least.store(nearest.get())
 
 
