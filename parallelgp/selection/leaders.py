@@ -110,9 +110,9 @@ def _drawn(weights: Floats, chance: float) -> int:
     """A position, or -1 if no weight is above 0."""
     total = running = 0.0
     for weight in weights:
-        total += max(weight, np.float32(0))
+        total += max(weight, 0.0)
     for position in range(len(weights)):
-        running += max(weights[position], np.float32(0))
+        running += max(weights[position], 0.0)
         if running > chance * total:
             return position
     return -1
