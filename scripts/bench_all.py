@@ -3,6 +3,7 @@
 docs/benchmarks.md says what each row compares. The status is 1 only if a row fails to run.
 """
 
+import compileall
 import sys
 import tempfile
 import time
@@ -12,6 +13,8 @@ from pathlib import Path
 
 from benchmarking import Row, cell, make_parser, show
 from features import Case, all_cases, options
+
+import parallelgp
 
 WORST = 15
 WIDTHS = {"case": 40, "rows": 9, "ours": 9, "peer": 9, "unit": 9, "ratio": 7, "target": 6}
@@ -74,6 +77,8 @@ def main() -> int:
         print(*cases, sep="\n")
         return 0
 
+    # An installed package has bytecode, as the peers do. A checkout may have none.
+    compileall.compile_dir(Path(parallelgp.__file__).parent, quiet=1)
     rows, start, live = [], time.monotonic(), sys.stderr if options.json else sys.stdout
     print(line({key: key for key in WIDTHS}), file=live, flush=True)
     with tempfile.TemporaryDirectory() as folder:

@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
 class _Task:
     def __init__(self, job: SearchJob, arguments: argparse.Namespace) -> None:
         self._job, self._reduced, self._pick = job, arguments.reduced, arguments.pick or METHODS[0]
-        with job.dataset.problem.layout.node.root_first():  # one rank compiles for the others
+        with job.dataset.problem.layout.node.root_compiles():
             from parallelgp.selection.prototypes import Prototypes
         self._prototypes = Prototypes(job)
         self.method = self._prototypes.method

@@ -37,7 +37,7 @@ class _Task:
     def __init__(self, job: SearchJob, reduced: Path | None) -> None:
         self._job, self._reduced, world = job, reduced, job.world
         header = world.broadcast(tuple(job.examples.source.names) if job.examples else ())
-        with job.dataset.problem.layout.node.root_first():  # one rank compiles for the others
+        with job.dataset.problem.layout.node.root_compiles():
             from parallelgp.selection.columns import ColumnSearch
         self._columns = ColumnSearch(job.dataset, job.settings, Options(**job.options), header)
         self.method = self._columns.method

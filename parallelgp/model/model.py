@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 BLOCK_ROWS = 8192  # a term's temporaries stay in cache, and NumPy's cost per call is small
 BLOCK_VALUES = 1 << 22  # a wide model gets shorter blocks, to hold no more numbers than this
-QUICK_ROWS = 1 << 15  # fewer rows of Tables, in all, do not repay the making of a program
+QUICK_ROWS = 1 << 17  # fewer rows of Tables, in all, do not repay the making of a program
 SCALAR_ROWS = 4  # up to here, NumPy's scalars are faster than its arrays
 SHARPNESS_LIMIT = 1e9  # within it and its inverse, a factor on the scores keeps their order
 OPERATIONS: dict[str, Any] = {

@@ -209,7 +209,7 @@ class Group:
             raise SharedInputError(complaint)
 
     @contextmanager
-    def root_first(self) -> Iterator[None]:
+    def root_compiles(self) -> Iterator[None]:
         """Ranks load compiled code side by side, but wait for the root where they find none."""
         if self.is_root:
             yield

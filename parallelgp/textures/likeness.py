@@ -59,7 +59,7 @@ class LikenessRun:
         with world.together():
             if world.is_root:
                 studio.open()
-        with layout.node.root_first():  # one rank compiles, and the others load its cache
+        with layout.node.root_compiles():
             from parallelgp.textures.method import TextureMethod
         method = TextureMethod(settings, lambda _, features: -distances(features, self._target))
         self.search = Search(method, settings, layout, earlier.state if earlier else None)

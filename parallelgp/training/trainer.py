@@ -27,7 +27,7 @@ class Trainer:
         layout = dataset.problem.layout
         with layout.world.together():
             primitives = choose_primitives(settings.primitives)
-        with layout.node.root_first():  # one rank compiles, and the others load its cache
+        with layout.node.root_compiles():
             vocabulary = load_method(settings.method, primitives)
         layout.world.barrier()
         self.began = time.monotonic()

@@ -31,7 +31,7 @@ def cross_validate(
         if world.is_root:
             designed = design_study(load(), plan, settings.seed)
     study: Study = world.broadcast(designed)
-    with world.on_this_node().root_first():  # one rank compiles, and the others load its cache
+    with world.on_this_node().root_compiles():
         load_method(settings.method)
     numbers = range(study.n_folds * len(study.folds))
     mine, outcomes = numbers[world.rank :: world.size], dict[int, Outcome]()

@@ -52,7 +52,7 @@ class Gpce(Classic):
     def __init__(
         self, problem: Problem, settings: Settings, vocabulary: Vocabulary, fitness: Fitness | None
     ) -> None:
-        with problem.layout.node.root_first():  # it may compile
+        with problem.layout.node.root_compiles():
             vocabulary = strict_vocabulary(vocabulary.by_kind[kind] for kind in vocabulary.chosen)
         super().__init__(problem, settings, vocabulary, fitness)
         self.world, plan = problem.layout.world, None

@@ -55,7 +55,7 @@ class Multitree(Classic):
     def __init__(
         self, problem: Problem, settings: Settings, vocabulary: Vocabulary, fitness: Fitness | None
     ) -> None:
-        with problem.layout.node.root_first():  # it may compile
+        with problem.layout.node.root_compiles():
             vocabulary = strict_vocabulary(vocabulary.by_kind[kind] for kind in vocabulary.chosen)
         super().__init__(problem, settings, vocabulary, fitness)
         n_classes, self.n_features = len(problem.class_weights), len(problem.schema.features)
