@@ -53,11 +53,12 @@ def _open_text(path: Path, expected: Sequence[str]) -> Source:
     content = read_content(path)
     head = split_lines(path, head_of(content))
     if module := _text_format(opening(head)):
-        if hasattr(module, "parse_whole") and (source := module.parse_whole(path, content, head)):
+        parse_whole = getattr(module, "parse_whole", None)
+        if parse_whole and (source := parse_whole(path, content, head, expected)):
             return source
     elif grid := regular_grid(content, head, grid_of):
         return DelimitedSource(path, grid)
-    lines = split_lines(path, content)
+    lines = head if len(head_of(content)) == len(content) else split_lines(path, content)
     del content  # it is as large as the table
     if module := _text_format(opening(lines)):
         return module.parse(path, lines, expected)

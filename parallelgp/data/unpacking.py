@@ -1,7 +1,6 @@
 """Decompressing, but not a small file that would fill the memory."""
 
 import bz2
-import gzip
 import io
 import lzma
 import re
@@ -10,13 +9,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
+from isal import igzip, isal_zlib
+
 from parallelgp.data.limits import FREELY_UNPACKED, MAX_COMPRESSION
 from parallelgp.errors import InputError
 
-DAMAGE = (EOFError, OSError, lzma.LZMAError, zlib.error)
+DAMAGE = (EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error)
 
 _COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
-    "gzip": (rb"\x1f\x8b", gzip.open),
+    "gzip": (rb"\x1f\x8b", igzip.open),  # three times as fast as the standard library's
     "bzip2": (rb"BZh[1-9]1AY&SY", bz2.open),
     "xz": (rb"\xfd7zXZ\x00", lzma.open),
 }

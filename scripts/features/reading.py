@@ -51,7 +51,7 @@ def library_columns(path: Path, format: str) -> list[Any]:
         import h5py
 
         with h5py.File(path) as file:
-            return [*file["X"][...].T, file["y"][...]]
+            return [*file["X"][...].T.copy(), file["y"][...]]  # contiguous, as Polars gives them
     if format == "libsvm":
         from sklearn.datasets import load_svmlight_file
 

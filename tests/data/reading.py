@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from parallelgp.data.frames import as_source
+from parallelgp.data.sources import open_source
 from parallelgp.data.table import Text
+from parallelgp.errors import InputError
 
 
 def cells(column):
@@ -20,6 +22,14 @@ def contents(table):
 
 def read_all(source, **kinds):
     return contents(source.read(source.names, **kinds))
+
+
+def outcome(path):
+    try:
+        source = open_source(path)
+        return read_all(source), source.notes, read_all(source, text=source.names)
+    except InputError as error:
+        return str(error)
 
 
 def table_of(**columns):

@@ -6,7 +6,7 @@ from sklearn.datasets import dump_svmlight_file
 
 from parallelgp.data.sources import open_source
 from parallelgp.errors import InputError
-from tests.data.reading import contents, read_all
+from tests.data.reading import contents, outcome, read_all
 
 
 @pytest.mark.parametrize("first", [0, 1])
@@ -53,3 +53,36 @@ def test_times_of_day_are_not_entries(opened):
 def test_bad_files(opened, more, message):
     with pytest.raises(InputError, match=message):
         opened("1 1:1\n" + more)
+
+
+PLAIN_ROWS = ["+1 1:0.5 3:-2e-3", "-1 2:7", "1.0 3:1 1:2", "-1"]
+ODD_ROWS = [
+    *("", " ", "1 ", "1  2:1", " 1 2:1", "1\t2:1", "1 2:1 # c", "1 qid:3 2:1", "a 2:1", "2:1"),
+    *("1 :3", "1 :", "1 2", "1 2:", "1 2:1:", "1 2:1:3", "1: 2:1", "1 2::1", ":1 2:1", "1,2 2:1"),
+    *("1 2.0:1", "1 2.5:1", "1 1e1:1", "1 +2:1", "1 -2:1", "1 -0:1", "1 02:1", "1 2:1 2:3"),
+    *("1 2:1e", "1 2:-", "1 2:.", "1 2:1.2.3", "1 2:1e999", "1 2:nan", "1 2:+.5", "1 2:1\r1 2:2"),
+    *("1 200001:1", "1 4294967297:1", "1 2:1\0", "1 2:\udcff", "- 2:1", "1e 2:1", "\n1 :3"),
+]
+
+
+def test_plain_rows_are_read_at_one_go(opened, monkeypatch):
+    monkeypatch.delattr("parallelgp.data.parsed.libsvm.read_libsvm")
+    for end in "\n", " \n", " \r\n":
+        assert read_all(opened(end.join([*PLAIN_ROWS, ""]))) == {
+            "x1": [0.5, 0, 2, 0],
+            "x2": [0, 7, 0, 0],
+            "x3": [-2e-3, 0, 1, 0],
+            "label": ["+1", "-1", "+1", "-1"],
+        }
+
+
+@pytest.mark.parametrize("row", ODD_ROWS, ids=ascii)
+def test_an_odd_row_is_read_alike_at_one_go_and_by_lines(tmp_path, monkeypatch, row):
+    path = tmp_path / "data"
+    for place in 0, 2, 4:
+        text = "\n".join([*PLAIN_ROWS[:place], row, *PLAIN_ROWS[place:], ""])
+        path.write_bytes(text.encode(errors="surrogateescape"))
+        at_one_go = outcome(path)
+        with monkeypatch.context() as patch:
+            patch.delattr("parallelgp.data.formats.libsvm.parse_whole")
+            assert outcome(path) == at_one_go

@@ -56,6 +56,22 @@ def test_cells_keep_their_values(opened):
     }
 
 
+def test_whole_numbers_times_and_line_numbers(opened):
+    cells = [
+        1234567890123456,
+        -3,
+        0.5,
+        datetime.time(3, 4, 5),
+        datetime.datetime(2020, 1, 2),
+        False,
+    ]
+    source = opened(workbook(S=[[], [], [None, "w", "k"], *[[None, cell, 1] for cell in cells]]))
+    expected = ["1234567890123456", "-3", "0.5", "03:04:05", "2020-01-02", "False"]
+    assert read_all(source, text=["w"])["w"] == expected
+    with pytest.raises(InputError, match="line 7: '03:04:05' in column 'w'"):
+        read_all(source, numeric=["w"])
+
+
 def test_the_first_real_table_is_read_unless_a_sheet_is_named(tmp_path):
     path, rows = tmp_path / "book.xlsx", [["a", "b"], *[[1, 2]] * 8]
     path.write_bytes(workbook(cover=[["Read me"]], hidden=rows * 9, one=rows[:5], two=rows, no=[]))
@@ -82,7 +98,11 @@ def test_bad_workbooks(opened, monkeypatch):
         (archive.getvalue(), "unpack it"),
         (rewritten(good, lambda xml: xml + b" " * 10**6), "unpacks to over"),
         (rewritten(good, lambda xml: xml.replace(b"</sheetData>", shared), strings), "unpacks to"),
-        (rewritten(good, lambda xml: xml.replace(b'r="B5"', b'r="XFD1048576"')), "column XFD"),
+        *[
+            (rewritten(good, lambda xml, to=to: xml.replace(b'r="B5"', to)), "empty cells")
+            for to in (b'r="XFD1048576"', b'r="GZ99999"', b'r="ZZ29999"', b"r = 'u999999'")
+        ],
+        (workbook(S=[["a"], [datetime.timedelta.max]]), "damaged"),
     ]:
         with pytest.raises(InputError, match=message):
             read_all(opened(content))

@@ -1,6 +1,7 @@
 """Telling title lines and column names from data."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -109,10 +110,10 @@ def _is_header(first: Row, rest: Sequence[Row]) -> bool:
         columns = columns[: _MAX_COLUMNS_JUDGED // 2] + columns[-_MAX_COLUMNS_JUDGED // 2 :]
     numbers = [number for top, *_ in columns if (number := as_number(top)) is not None]
     words = [(top, below) for top, *below in columns if _is_word(top)]
-    above_numbers = sum(_count_numbers(below) > sum(map(_is_word, below)) for _, below in words)
-    unrepeated = sum(top not in below for top, below in words)
-    if above_numbers > len(numbers):
+    above_numbers = (_count_numbers(below) > sum(map(_is_word, below)) for _, below in words)
+    if any(count > len(numbers) for count in accumulate(above_numbers)):
         return True
+    unrepeated = sum(top not in below for top, below in words)
     if not numbers:
         return 2 * unrepeated > len(words)
 

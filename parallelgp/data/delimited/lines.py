@@ -1,6 +1,7 @@
 """A text file, compressed or not, as lines."""
 
 import io
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -45,6 +46,5 @@ def split_lines(path: Path, content: bytes) -> pl.Series:
 
 def opening(lines: pl.Series) -> str:
     """The first lines that are neither blank nor comments, without padding."""
-    head = lines.head(10_000)
-    head = head.filter(head.str.contains(r"^\s*[^\s#%]")).head(20).str.strip_chars()
-    return "".join(f"{line}\n" for line in head)
+    used = (line for line in map(str.strip, lines.head(10_000)) if line and line[0] not in "#%")
+    return "".join(f"{line}\n" for line in islice(used, 20))

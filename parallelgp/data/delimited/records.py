@@ -27,12 +27,12 @@ class Records:
     n_filled: NDArray[np.int64]  # not counting empty cells at the end
 
     def sample(self) -> list[list[str]]:
-        return [[cell.strip() for cell in row.split(self.separator)] for row in _leading(self.text)]
+        return [[*map(str.strip, row.split(self.separator))] for row in _leading(self.text)]
 
 
 def _leading(lines: pl.Series) -> list[str]:
     head = lines.head(_SAMPLE_LINES)
-    fitting = int((head.str.len_bytes().cum_sum() < _SAMPLE_CHARACTERS).sum())
+    fitting = int((head.str.len_bytes().to_numpy().cumsum() < _SAMPLE_CHARACTERS).sum())
     return head.head(max(20, fitting)).to_list()
 
 
@@ -50,8 +50,8 @@ def read_records(path: Path, lines: pl.Series) -> Records:
 
 def _without_comments(lines: pl.Series) -> pl.Series:
     """Those of old UCI files: Lisp's above the table, and C4.5's after a row (`sick.|3733`)."""
-    remarks = lines.head(_SAMPLE_LINES).str.contains(r"^(;;; [^;]*)?$").cum_min().arg_true()
-    if len(remarks) and lines[0].startswith(";;; "):
+    if len(lines) and lines[0].startswith(";;; "):
+        remarks = lines.head(_SAMPLE_LINES).str.contains(r"^(;;; [^;]*)?$").cum_min().arg_true()
         lines = lines.clone().scatter(remarks, "")
     ending, head = r"\.\s*\|[^,|]*$", lines.head(_SAMPLE_LINES)
     if head.filter(head != "").str.contains(f",.*{ending}").all():

@@ -19,6 +19,7 @@ from parallelgp.data.spelling import MISSING_NUMBER
 from parallelgp.errors import InputError
 
 HEAD_BYTES = 1 << 19  # more than the header and the separator are judged by
+JUDGED_LINES = 2000  # likewise
 FEWEST_HEAD_ROWS = 50
 _CONTROLS = rf"\x00\r{CELL_END}{RECORD_END}{DOS_END_OF_FILE}"
 
@@ -57,7 +58,7 @@ def regular_grid(
     if len(content) <= HEAD_BYTES or len(head) != head_of(content).count(b"\n"):
         return None
     try:
-        top = read_head(head)
+        top = read_head(head.head(JUDGED_LINES))
         if (separator := top.file_separator) == " " or len(top.lines) < FEWEST_HEAD_ROWS:
             return None
         read = partial(_rows, separator=separator, first_line=int(top.lines[0]))

@@ -50,9 +50,9 @@ def _tabs_only_align(rows: Sequence[str]) -> bool:
 def _gaps(row: str) -> int:
     """The runs of white space in a row, or 0 if they seem to be padding around a separator."""
     cells = row.split()
-    if any(re.search("[,;|]", cell) and not _has_decimal_comma(cell) for cell in cells):
+    if len(cells) < 2 or any(re.search("[,;|]", c) and not _has_decimal_comma(c) for c in cells):
         return 0
-    return max(len(cells) - 1, 0)
+    return len(cells) - 1
 
 
 def _has_decimal_comma(cell: str) -> bool:

@@ -18,7 +18,9 @@ def parse(path: Path, lines: "pl.Series", expected: Sequence[str]) -> Source:
     return read_arff(path, lines)
 
 
-def parse_whole(path: Path, content: bytes, head: "pl.Series") -> Source | None:
+def parse_whole(
+    path: Path, content: bytes, head: "pl.Series", expected: Sequence[str]
+) -> Source | None:
     from parallelgp.data.parsed.arff import read_regular_arff
 
     return read_regular_arff(path, content, head)

@@ -19,3 +19,11 @@ def parse(path: Path, lines: "pl.Series", expected: Sequence[str]) -> Source:
     from parallelgp.data.parsed.libsvm import read_libsvm
 
     return read_libsvm(path, lines, expected)
+
+
+def parse_whole(
+    path: Path, content: bytes, head: "pl.Series", expected: Sequence[str]
+) -> Source | None:
+    from parallelgp.data.parsed.libsvm import read_regular_libsvm
+
+    return read_regular_libsvm(path, content, expected)

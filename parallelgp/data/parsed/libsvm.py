@@ -6,6 +6,7 @@ scikit-learn's reader would cost a training run its import, and turns labels int
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +22,17 @@ from parallelgp.errors import InputError
 
 _LABEL = r"^[^\s:]+(?:\s+|$)"
 _COLUMN_NAME = re.compile(r"x(0|[1-9][0-9]*)")
+_LINE_FOR_EACH_ENTRY = bytes(  # and any byte that is not part of a numeral spoils its line
+    ord("\n" if byte in b" \n" else chr(byte) if byte in b"0123456789+-.eE:" else "x")
+    for byte in range(256)
+)
 
 
 @dataclass(frozen=True)
 class LibsvmSource(FrameSource):
     """It has a column for any index, since a file need not reach the training file's largest."""
+
+    has_labels: bool = True
 
     def read(
         self,
@@ -35,6 +42,8 @@ class LibsvmSource(FrameSource):
         text: Collection[str] = (),
         numeric: Collection[str] = (),
     ) -> Table:
+        if "label" not in numeric and self.has_labels:  # a long column is coded quicker if known
+            text = {*text, "label"}
         return FrameSource.read(self.widened(names), names, rows, text=text, numeric=numeric)
 
     def widened(self, names: Sequence[str]) -> "LibsvmSource":
@@ -49,22 +58,59 @@ def read_libsvm(path: Path, lines: pl.Series, expected: Sequence[str]) -> Source
     if len(several := labels.str.contains(",", literal=True).arg_true()):
         raise InputError(f"{path}, line {numbers[several[0]]}: a row may have only one label")
     rows, indices, values = _entries(path, lines.str.replace(_LABEL, ""), numbers)
+    return _source(path, numbers, labels, rows, indices, values).widened(expected)
+
+
+def read_regular_libsvm(path: Path, content: bytes, expected: Sequence[str]) -> Source | None:
+    """For a file of only numerals, single spaces and labelled rows. Any other gives None.
+
+    Polars parses it at one go, with a line for each entry, and a label as one without an index.
+    """
+    text = content.replace(b"\r\n", b"\n") if b"\r" in content else content
+    text = text.replace(b" \n", b"\n").rstrip(b" \n")
+    entries = (b":%b\n" % text.replace(b"\n", b"\n:")).translate(_LINE_FOR_EACH_ENTRY)
+    read = partial(pl.read_csv, has_header=False, quote_char=None)
+    try:
+        frame = read(entries, separator=":", schema={"index": pl.UInt32, "value": pl.Float64})
+        labels = read(
+            text, separator=" ", columns=[0], infer_schema=False, truncate_ragged_lines=True
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    is_label = frame["index"].is_null().to_numpy()
+    indices, values = (column.to_numpy()[~is_label] for column in frame.fill_null(0))
+    if frame["value"].has_nulls() or is_label.sum() != len(labels):
+        return None
+    if indices.max(initial=0) > MAX_COLUMNS:
+        return None
+    numbers, rows = np.arange(len(labels)) + 1, is_label.cumsum()[~is_label] - 1
+    return _source(path, numbers, labels.to_series(), rows, indices, values).widened(expected)
+
+
+def _source(
+    path: Path,
+    numbers: NDArray[np.int64],
+    labels: pl.Series,
+    rows: NDArray[np.intp],
+    indices: NDArray[np.int64],
+    values: NDArray[np.float64],
+) -> LibsvmSource:
     width = int(indices.max(initial=0)) + 1
     check_entries(path, numbers, rows, indices, width)
-    matrix = np.zeros((width + 1, len(lines)))  # the last stands for each index past the file's
+    matrix = np.zeros((width + 1, len(labels)))  # the last stands for each index past the file's
     matrix[indices, rows] = values
 
     first = min(1, int(indices.min(initial=1)))
     positions = {f"x{index}": index for index in range(first, width)} | {"label": width}
     label_cells = _spelt_alike(labels)
     note = f"read as LIBSVM: 'label', and x{first} to x{width - 1} with zero for an absent index"
-    source = LibsvmSource(
+    return LibsvmSource(
         positions,
-        len(lines),
+        len(labels),
         lambda position: label_cells if position == width else matrix[position],
         notes=(note,),
+        has_labels=any(label_cells),
     )
-    return source.widened(expected)
 
 
 def _entries(
@@ -100,4 +146,5 @@ def _spelt_alike(labels: pl.Series) -> NDArray[np.object_]:
         if label.lower() not in MISSING_TEXT:
             number = as_number(label)
             spelling[label] = first.setdefault(label if number is None else number, label)
-    return labels.replace_strict(spelling, default=None, return_dtype=pl.String).to_numpy()
+    codes = labels.cast(pl.Enum(list(spelling)), strict=False).to_physical().cast(pl.Int64)
+    return np.array([*spelling.values(), None], object)[codes.fill_null(len(spelling)).to_numpy()]

@@ -1,11 +1,14 @@
 """Excel workbooks. A sheet's cells become a grid, as those of a CSV file do."""
 
+import io
 from collections.abc import Sequence
+from itertools import chain, repeat
 from pathlib import Path
 
-import fastexcel
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from parallelgp.data.delimited.grid import find_grid
 from parallelgp.data.delimited.lines import CELL_END, RECORD_END
@@ -24,14 +27,14 @@ def read_workbook(file: Path, part: str, expected: Sequence[str]) -> Source:
     if content.startswith(b"PK"):
         check_archive(file, content)
     try:
-        book = fastexcel.read_excel(content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheet = _named_sheet(file, book, part) if part else _main_sheet(file, book)
-        rows = _rows(sheet.to_polars(), _load(book, sheet.name, "float").to_polars())
-    except (fastexcel.FastExcelError, pl.exceptions.PolarsError) as error:
+        lines, numbers = _lines(sheet)
+    except (CalamineError, OSError, OverflowError) as error:  # the last for an absurd duration
         reason = str(error).partition("\n")[0]
         raise InputError(f"{file} is a damaged, locked or unsupported workbook: {reason}") from None
     path = file / part
-    records = make_records(path, rows, np.arange(1, len(rows) + 1), CELL_END, ",")
+    records = make_records(path, lines, numbers, CELL_END, ",")
     notes = []
     if not part and (others := [name for name in book.sheet_names if name != sheet.name]):
         notes.append(
@@ -42,44 +45,47 @@ def read_workbook(file: Path, part: str, expected: Sequence[str]) -> Source:
     return DelimitedSource(path, find_grid(path, records, form, notes, expected))
 
 
-def _load(book: fastexcel.ExcelReader, name: str, kind: fastexcel.DType) -> fastexcel.ExcelSheet:
-    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind)
-
-
-def _named_sheet(file: Path, book: fastexcel.ExcelReader, name: str) -> fastexcel.ExcelSheet:
+def _named_sheet(file: Path, book: CalamineWorkbook, name: str) -> CalamineSheet:
     if name not in book.sheet_names:
         raise InputError(f"{file} has no sheet {name!r}; {suggestion(name, book.sheet_names)}")
-    return _load(book, name, "string")
+    return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _main_sheet(file: Path, book: fastexcel.ExcelReader) -> fastexcel.ExcelSheet:
-    sheets = [_load(book, name, "string") for name in book.sheet_names]
-    sizes = [sheet.width * sheet.height * (sheet.visible == "visible") for sheet in sheets]
+def _main_sheet(file: Path, book: CalamineWorkbook) -> CalamineSheet:
+    visible = (each for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
+    sheets = [book.get_sheet_by_name(each.name, load_merged_cells=False) for each in visible]
+    sizes = [sheet.width * sheet.height for sheet in sheets]
     if not any(sizes):
         raise InputError(f"{file} is empty")
     return next(s for s, size in zip(sheets, sizes, strict=True) if _MINOR * size >= max(sizes))
 
 
-def _rows(as_text: pl.DataFrame, as_numbers: pl.DataFrame) -> pl.Series:
-    """Both readings are needed: the first rounds at nine decimals, and the second drops words."""
-    if as_text.is_empty():
-        return pl.Series(dtype=pl.String)
-    text, number = pl.col("text"), pl.col("number")
-    cell = (
-        pl.when(number.is_null())
-        .then(text.str.replace(r"^1899-12-31 ([\d:.]+)$|^(\d{4}-\d\d-\d\d) 00:00:00$", "$1$2"))
-        .when(text.is_in(["true", "false"]))
-        .then(text.replace({"true": "True", "false": "False"}))
-        .when(text.cast(pl.Float64, strict=False) != number)
-        .then(number.cast(pl.String))
-        .otherwise(text)
-        .str.replace_all(f"[\\x00{CELL_END}{RECORD_END}]", " ")
-        .fill_null("")
-    )
-    both = {"text": pl.concat(as_text.get_columns()), "number": pl.concat(as_numbers.get_columns())}
-    cells = pl.DataFrame(both).select(cell).to_series()
-    by_row = np.arange(len(cells)).reshape(as_text.width, -1).T
-    filled = (cells != "").to_numpy()[by_row]
+def _lines(sheet: CalamineSheet) -> tuple[pl.Series, NDArray[np.int64]]:
+    """Each row's text, and its number."""
+    if not sheet.start:
+        return pl.Series(dtype=pl.String), np.arange(0)
+    cells = _spelt(np.fromiter(chain.from_iterable(sheet.to_python()), object))
+    filled = (cells != "").to_numpy().reshape(-1, sheet.width)
     in_table = filled[filled.sum(axis=1) > 1].any(axis=0)
-    by_row = by_row[:, in_table.argmax() :]  # a margin holds at most titles
-    return cells.gather(by_row.ravel()).reshape(by_row.shape).arr.join(CELL_END)
+    rows = cells.reshape(filled.shape)
+    if margin := int(in_table.argmax()):  # it holds at most titles
+        rows = rows.arr.to_list().list.slice(margin).list.to_array(sheet.width - margin)
+    return rows.arr.join(CELL_END), np.arange(len(rows)) + sheet.start[0] + 1
+
+
+def _spelt(cells: NDArray[np.object_]) -> pl.Series:
+    """Polars spells the numbers, as it is several times quicker at that than Python."""
+    is_float = np.fromiter(map(isinstance, cells, repeat(float)), bool, len(cells))
+    numbers = cells[is_float].astype(np.float64)
+    is_whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < 2**63)
+    others = pl.Series(list(map(str, cells[~is_float])), dtype=pl.String)
+    parts = [
+        others.str.replace_all(f"[\\x00{CELL_END}{RECORD_END}]", " "),
+        pl.Series(numbers[~is_whole]).cast(pl.String),
+        pl.Series(numbers[is_whole].astype(np.int64)).cast(pl.String),
+    ]
+    part_of = is_float.astype(np.uint8)
+    part_of[is_float] += is_whole
+    places = np.empty(len(cells), np.intp)
+    places[part_of.argsort(kind="stable")] = np.arange(len(cells))
+    return pl.concat(parts, rechunk=True).gather(places)

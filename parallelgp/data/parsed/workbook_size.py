@@ -14,10 +14,17 @@ from parallelgp.errors import InputError
 
 _FILLED_CELL = r"<(?:\w+:)?c\s[^<>]*[^/<>]>(?:\s*<(?:\w+:)?v>\d+)?"
 _SHARED = r"t=.s['\"].*>(\d{1,9})$"
+_FEWEST_CELL_BYTES = len('<c t="s"><v>0')
+# A search is far quicker than listing the cells. Up to FZ99999, ZZ9999 or S999999, a sheet has
+# fewer than MAX_EMPTY_SHEET_CELLS in all.
+_BEYOND_SAFE_RECTANGLES = [
+    rf"(?i)r\s*=\s*.(?:(?:{columns})\d|[a-z]+\d{{{digits}}})"
+    for columns, digits in (("[a-z]{3,}|[g-z][a-z]", 6), ("[a-z]{3,}", 5), ("[a-z]{2,}|[t-z]", 7))
+]
 
 
 def check_archive(path: Path, content: bytes) -> None:
-    total, string_sizes, string_uses = 0, pl.Series(dtype=pl.Int64), []
+    total, string_sizes, sheets = 0, [0], []
 
     def check(more: int) -> None:
         check_unpacked(path, total + more, len(content))
@@ -35,19 +42,29 @@ def check_archive(path: Path, content: bytes) -> None:
                     xml = unpack(stream, check)
                 total += len(xml)
                 if member.filename.lower().endswith("sharedstrings.xml"):
-                    strings = re.split(rb"<(?:\w+:)?si\b", xml)[1:]
-                    string_sizes = pl.Series(list(map(len, strings)), dtype=pl.Int64)
+                    string_sizes = list(map(len, re.split(rb"<(?:\w+:)?si\b", xml)[1:])) or [0]
                 elif b"sheetData" in xml:
-                    sheet = pl.Series([xml.decode(errors="replace")])
-                    cells = sheet.str.extract_all(_FILLED_CELL)[0]
-                    _check_extent(path, cells)
-                    shared = cells.filter(cells.str.contains(_SHARED))  # extracting is slower
-                    string_uses.append(shared.str.extract(_SHARED).cast(pl.Int64))
+                    sheets.append(pl.Series([xml.decode(errors="replace")]))
     except (*DAMAGE, zipfile.BadZipFile, RuntimeError) as error:
         raise InputError(f"{path} is a damaged or locked zip archive: {error}") from None
-    if string_uses:  # a string is stored once, and copied for each cell that shows it
-        uses = pl.concat(string_uses)
-        check(int(string_sizes.gather(uses.filter(uses < len(string_sizes))).sum()))
+    for sheet in sheets:
+        if all(sheet.str.contains(beyond)[0] for beyond in _BEYOND_SAFE_RECTANGLES):
+            _check_extent(path, _filled_cells(sheet))
+    try:  # a string is stored once, and copied for each cell that shows it
+        check(max(string_sizes) * (total // _FEWEST_CELL_BYTES))
+    except InputError:
+        check(sum(_shared_bytes(sheet, string_sizes) for sheet in sheets))
+
+
+def _filled_cells(sheet: pl.Series) -> pl.Series:
+    return sheet.str.extract_all(_FILLED_CELL)[0]
+
+
+def _shared_bytes(sheet: pl.Series, string_sizes: list[int]) -> int:
+    cells = _filled_cells(sheet)
+    shared = cells.filter(cells.str.contains(_SHARED))  # extracting is slower
+    uses, sizes = shared.str.extract(_SHARED).cast(pl.Int64), pl.Series(string_sizes)
+    return int(sizes.gather(uses.filter(uses < len(sizes))).sum())
 
 
 def _check_extent(path: Path, cells: pl.Series) -> None:

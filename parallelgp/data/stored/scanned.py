@@ -57,6 +57,8 @@ def _cells(series: pl.Series) -> Cells:
     if kind.is_decimal():  # by way of its digits, to round as a delimited file does
         return series.cast(pl.String).cast(pl.Float64).to_numpy()
     if kind.is_integer() or kind == pl.Boolean:
+        if not series.has_nulls():
+            return series.to_numpy()
         filled = series.fill_null(strategy="zero").to_numpy()
         return np.ma.masked_array(filled, series.is_null().to_numpy())
     if kind.is_float() or kind == pl.Binary:
