@@ -14,7 +14,7 @@ from isal import igzip, isal_zlib
 from parallelgp.data.limits import FREELY_UNPACKED, MAX_COMPRESSION
 from parallelgp.errors import InputError
 
-DAMAGE = (EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error)
+DAMAGE: tuple[Any, ...] = (EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error)
 
 _COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
     "gzip": (rb"\x1f\x8b", igzip.open),  # three times as fast as the standard library's

@@ -58,7 +58,7 @@ def read_regular_arff(path: Path, content: bytes, head: pl.Series) -> Source | N
         return grid
 
     grid = regular.regular_grid(content, head, read_head, barred="'\"%{}")
-    return grid and DelimitedSource(path, grid, declared)
+    return DelimitedSource(path, grid, declared) if grid else None
 
 
 def _grid_and_types(path: Path, lines: pl.Series) -> tuple[Grid, Types]:

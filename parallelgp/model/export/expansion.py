@@ -21,7 +21,7 @@ SIGNS = ("+", "-", "*", "/")
 V = TypeVar("V")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class Operand:
     """Gives Python's operators to any kind of value. A float beside one counts as a number."""
 

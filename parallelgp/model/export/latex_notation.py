@@ -87,7 +87,7 @@ class LatexNotation(FormulaNotation):
             plain = left.binding == Binding.ATOM and not TALL.search(str(left))
             base = str(left) if plain else _enclosed("(", str(left), ")")
             return Printed((f"{base}^{{2}}",), Binding.POWER)
-        if width_of(f"{left}{right}") > WIDEST_OPERAND:
+        if not _fits(f"{left}{right}", WIDEST_OPERAND):
             left, right = (self.fitted(each, WIDEST_OPERAND // 2) for each in (left, right))
         first, second = self.operand(left, Binding.PRODUCT), self.operand(right, Binding.POWER)
         is_coefficient = re.fullmatch(r"-?[\d.]+", first) and not re.match(r"\d|\\frac", second)
@@ -96,7 +96,7 @@ class LatexNotation(FormulaNotation):
 
     def fitted(self, value: Printed, widest: int = WIDEST_OPERAND) -> Printed:
         """`value`, or a name for it if it is too wide or too deep."""
-        if width_of(str(value)) <= widest and _depth(str(value)) <= DEEPEST:
+        if _fits(str(value), widest) and _depth(str(value)) <= DEEPEST:
             return value
         if value not in self._parts:
             self._parts[value] = self.define(f"u_{{{len(self._parts) + 1}}}", value)
@@ -121,6 +121,11 @@ def _enclosed(opening: str, text: str, closing: str) -> str:
     if TALL.search(text):
         return rf"\mathopen{{}}\left{opening}{text}\right{closing}\mathclose{{}}"
     return f"{opening}{text}{closing}"
+
+
+def _fits(source: str, widest: int) -> bool:
+    """Most parts are too short to need measuring, even if every character is a wide one."""
+    return 3 * len(source) <= 2 * widest or width_of(source) <= widest
 
 
 def width_of(source: str) -> int:

@@ -75,8 +75,12 @@ class Graph:
 
     def constant(self, value: Any) -> str:
         name = self._names.new("constant")
-        array = np.array(value, dtype=object if isinstance(value, str) else None)
-        self.constants.append(numpy_helper.from_array(array, name))
+        if isinstance(value, float):  # most are, and this is several times quicker
+            tensor = TensorProto(name=name, data_type=TensorProto.DOUBLE, double_data=[value])
+        else:
+            array = np.array(value, dtype=object if isinstance(value, str) else None)
+            tensor = numpy_helper.from_array(array, name)
+        self.constants.append(tensor)
         return name
 
     def scores(self) -> str:

@@ -6,7 +6,7 @@ An undefined value is NULL in SQLite. DuckDB also has NaN, which it puts above a
 import math
 import re
 import sys
-from fractions import Fraction
+from decimal import Context, Decimal
 
 from parallelgp.data.labels import Label
 from parallelgp.expression.nodes import Equals, Input, Number
@@ -15,6 +15,7 @@ from parallelgp.model.export.steps import Sign, Step
 INFINITY, LARGEST = "9e999", repr(sys.float_info.max)
 NEW_LINE = "\n" + 12 * " "
 BOOLEAN_WORDS = {"true": ("true", "t", "yes", "y"), "false": ("false", "f", "no", "n")}
+_DECIMALS = Context(prec=28)
 
 # Operands go in as they are if they are written {0}, and in parentheses if need be as {tight[0]}.
 TEMPLATES = {
@@ -47,7 +48,8 @@ def template(step: Step, signed_zeros: bool) -> str | None:
 def number(value: float) -> str:
     """With an exponent, without which DuckDB would take it for a decimal."""
     text = repr(float(value)).removesuffix(".0")
-    if abs(Fraction(text) - Fraction(value)) > 0.495 * math.ulp(value):
+    error = _DECIMALS.subtract(Decimal(text), Decimal.from_float(value)).copy_abs()
+    if error > Decimal.from_float(0.495 * math.ulp(value)):
         return f"{value:.17e}"  # SQLite can misread a numeral that is almost between two floats
     return text if "e" in text else f"{text}e0"
 

@@ -21,7 +21,7 @@ class Sign(IntEnum):
     POSITIVE = 2
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Step:
     operation: str
     """One of `expansion.py`, or "number" or "input"."""
@@ -53,9 +53,10 @@ class Steps:
             self.scores = firing_scores(model.firing, len(model.classes), self.terms, steps)
 
     def number(self, value: float) -> Step:
-        sign = Sign.POSITIVE if value > 0 else Sign.NOT_NEGATIVE if value == 0 else Sign.ANY
-        step = Step("number", number=float(value), sign=sign)
-        return self._steps.setdefault(float(value).hex(), step)  # 0.0 and -0.0 are two
+        if (key := float(value).hex()) not in self._steps:  # 0.0 and -0.0 are two
+            sign = Sign.POSITIVE if value > 0 else Sign.NOT_NEGATIVE if value == 0 else Sign.ANY
+            self._steps[key] = Step("number", number=float(value), sign=sign)
+        return self._steps[key]
 
     def operation(self, name: str, *operands: Step) -> Step:
         if name == "negative":

@@ -1,10 +1,12 @@
 """A Python module that needs only NumPy."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from inspect import getsource
 from string import Template
 from textwrap import indent
+from typing import Any
 
 from parallelgp.data.spelling import MISSING_NUMBER, TRUTH_VALUES
 from parallelgp.expression.evaluate import if_le
@@ -70,7 +72,7 @@ def export(model: Model) -> str:
     notation.assign_scores(terms)
     helpers = [*notation.definitions()]
     if "if_le" in operations_of(model):
-        helpers.append(getsource(if_le))
+        helpers.append(_source_of(if_le))
     return module_text(model, "It needs only NumPy.", "import numpy as np", notation.lines, helpers)
 
 
@@ -146,17 +148,25 @@ class PythonNotation(CodeNotation):
 def _copied_functions(model: Model) -> Iterator[str]:
     """The source of the rule and of the readers that the model needs."""
     for function in (rule.finite, rule.winners, rule.softmax, python_cells.count_rows):
-        yield getsource(function)
+        yield _source_of(function)
     if model.threshold is not None:
-        yield getsource(rule.answers)
+        yield _source_of(rule.answers)
     if model.used_columns:
-        yield getsource(python_cells.as_cells)
+        yield _source_of(python_cells.as_cells)
     if set(model.used_columns) - model.text_columns:
         yield f"MISSING_NUMBER = {_list(sorted(MISSING_NUMBER))}\n{TRUTH_VALUES = }\n"
-        yield getsource(python_cells.read_numbers)
+        yield _source_of(python_cells.read_numbers)
     if set(model.used_columns) & model.text_columns:
-        yield getsource(python_cells.read_text)
-        yield getsource(python_cells.equals)
+        yield _source_of(python_cells.read_text)
+        yield _source_of(python_cells.equals)
+
+
+def _source_of(function: Any) -> str:
+    """Two blank lines end it. Asking `inspect` for that would take a third of an export's time."""
+    module = getsource(sys.modules[function.__module__])
+    return (
+        module[module.index(f"\ndef {function.__name__}(") + 1 :].split("\n\n\n")[0].rstrip() + "\n"
+    )
 
 
 def _list(items: Sequence[object]) -> str:
