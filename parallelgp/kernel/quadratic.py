@@ -19,7 +19,7 @@ from parallelgp.kernel.tiles import (
 )
 
 Matrices = NDArray[np.float64]
-_MATRICES = types.float64[:, :, ::1]
+MATRICES = types.float64[:, :, ::1]
 
 
 def weighted_grams(z: Tiles, curvatures: Tiles, thinning: float) -> Parts:
@@ -104,7 +104,7 @@ def _grams(
                 )
 
 
-@compiled(types.void, _MATRICES, types.boolean[:, ::1])
+@compiled(types.void, MATRICES, types.boolean[:, ::1])
 def sweep(matrices: Matrices, pivots: NDArray[np.bool_]) -> None:
     """Gauss-Jordan steps in place that bring the marked variables into a solution, or out again.
 

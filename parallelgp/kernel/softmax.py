@@ -28,12 +28,22 @@ def softmax_rows(z: Tiles, weights: NDArray[np.float64], labels: Tiles) -> tuple
     n_scores = len(weights)
     if weights.shape[1] != z.shape[1] or len(labels) != len(z):
         raise ValueError("the weights or labels do not match the columns")
-    scores, columns = np.nonzero(weights)
-    starts = np.searchsorted(scores, np.arange(n_scores + 1))
-    values = weights[scores, columns].astype(np.float32)
     residuals, curvatures = empty_tiles(len(z), n_scores - LOSS), empty_tiles(len(z), n_scores)
-    _softmax_rows(z, starts, columns.copy(), values, labels, residuals, curvatures)
+    starts, columns = np.empty(n_scores + 1, np.int64), np.empty(weights.size, np.int64)
+    values = np.empty(weights.size, np.float32)
+    _list_nonzero(weights, starts, columns, values)
+    _softmax_rows(z, starts, columns, values, labels, residuals, curvatures)
     return residuals, curvatures
+
+
+@compiled(types.void, types.float64[:, :], types.int64[::1], types.int64[::1], types.float32[::1])
+def _list_nonzero(weights: Any, starts: Any, columns: Any, values: Any) -> None:
+    starts[0] = count = 0
+    for k in range(len(weights)):
+        for column in range(weights.shape[1]):
+            columns[count], values[count] = column, weights[k, column]
+            count += weights[k, column] != 0
+        starts[k + 1] = count
 
 
 @emitted

@@ -3,14 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 from parallelgp.engine.method import Arrays
-from parallelgp.kernel.trees import CONSTANT, KINDS, Trees, empty_trees, join_trees, lengths
+from parallelgp.kernel.compiler import compiled
+from parallelgp.kernel.trees import (
+    CONSTANT,
+    KINDS,
+    TREES,
+    Trees,
+    empty_trees,
+    join_trees,
+    length,
+    lengths,
+)
 
 Floats = NDArray[np.float64]
+_SUB, _MUL = KINDS["sub"], KINDS["mul"]
 
 
 @dataclass(frozen=True)
@@ -67,16 +80,25 @@ class Head:
 
     def basis(self) -> Trees:
         """A tree for each column of the weights: the constant 1, then each standardised term."""
-        count, max_nodes = self.trees.shape
-        basis = join_trees(empty_trees(1, max_nodes), self.trees)
-        basis = join_trees(basis, empty_trees(1 + count, 4), axis=1)
-        basis[0, 0] = (CONSTANT, 1, 0, 1.0, 0.0)
-        terms, ends = np.arange(1, 1 + count), lengths(self.trees)
-        places = terms[:, None], ends[:, None] + np.arange(4)
-        basis["kind"][places] = CONSTANT, KINDS["sub"], CONSTANT, KINDS["mul"]
-        basis["span"][places] = ends[:, None] * [0, 1, 0, 1] + [1, 2, 1, 4]
-        basis["scale"][terms, ends], basis["scale"][terms, ends + 2] = self.means, 1 / self.spreads
+        basis = empty_trees(1 + len(self.trees), self.trees.shape[1] + 4)
+        _standardise(self.trees, self.means, self.spreads, basis)
         return basis
+
+
+@compiled(types.void, TREES, types.float64[::1], types.float64[::1], TREES)
+def _standardise(trees: Trees, means: Floats, spreads: Floats, basis: Trees) -> None:
+    def write(node: Any, kind: int, span: int, scale: float) -> None:
+        node["kind"], node["span"], node["scale"] = kind, span, scale
+
+    write(basis[0, 0], CONSTANT, 1, 1.0)
+    for term in range(len(trees)):
+        out, end = basis[1 + term], length(trees[term])
+        for at in range(end):
+            out[at] = trees[term, at]
+        write(out[end], CONSTANT, 1, means[term])
+        write(out[end + 1], _SUB, end + 2, 0.0)
+        write(out[end + 2], CONSTANT, 1, 1 / spreads[term])
+        write(out[end + 3], _MUL, end + 4, 0.0)
 
 
 def model_size(nodes: NDArray[np.int64], active: NDArray[np.bool_]) -> int:

@@ -11,22 +11,18 @@ from numpy.typing import NDArray
 from parallelgp.engine.method import Stream
 from parallelgp.kernel.breeding import Grammar, breed
 from parallelgp.kernel.machine import tree_values
-from parallelgp.kernel.quadratic import sweep
-from parallelgp.kernel.sums import products, total
+from parallelgp.kernel.sums import total
 from parallelgp.kernel.tiles import WIDTH
-from parallelgp.kernel.trees import CALL, LEAF, NODE, Trees, lengths
+from parallelgp.kernel.trees import Trees
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.terms.fitness import fitness_on
 from parallelgp.methods.terms.focus import Rows, column_sums
 from parallelgp.methods.terms.head import Floats, Head
+from parallelgp.methods.terms.newton import newton_steps
 from parallelgp.methods.terms.tariff import Tariff
 
 MUTANTS = 48  # in each round
-_PROBE = 0.01
-_DAMPINGS = np.geomspace(1e-3, 3, 8)[:, None]
 _PARENTS = np.zeros((MUTANTS, 2), np.int64)
-_LONGEST_STEP = 0.7
-_FLOATS_PER_NODE, _SCALE, _CENTRE = 4, 2, 3  # a NODE, seen as float32
 
 
 def polish(
@@ -47,7 +43,7 @@ def polish(
         first = best = fitness_on(own_rows, tree, vocabulary, own_tariff)[0]
         for attempt in range(rounds // len(terms)):
             if attempt % 3 == 2:
-                mutants = _newton_steps(tree, own_rows, grammar, vocabulary)
+                mutants = newton_steps(tree, own_rows, grammar.is_indicator, vocabulary)
             else:
                 key = stream.key(f"polish {terms[index]} {attempt}")
                 mutants = breed(grammar, tree, _PARENTS, key)
@@ -74,38 +70,3 @@ def _seen_from(
     totals = total(column_sums(targets.reshape(len(targets), -1, WIDTH))).reshape(-1, 3)
     for index, own in enumerate(squares):
         yield Rows(rows.x, rows.n_rows, targets[:, index].copy(), totals[index]), float(own.sum())
-
-
-@np.errstate(all="ignore")  # a tree that overflows gets steps that are unfit
-def _newton_steps(tree: Trees, rows: Rows, grammar: Grammar, vocabulary: Vocabulary) -> Trees:
-    """Gauss-Newton steps on all of a tree's numbers at once, one for each damping."""
-    scales, centres = [], []  # each number's place among the tree's floats, and its unit
-    for at, (kind, _, column, scale, _) in enumerate(tree[0, : lengths(tree)[0]].tolist()):
-        if kind < CALL:
-            scales.append((at * _FLOATS_PER_NODE + _SCALE, scale if kind == LEAF else 1.0))
-        if kind == LEAF and not grammar.is_indicator[column]:
-            centres.append((at * _FLOATS_PER_NODE + _CENTRE, 1 / max(abs(scale), 1)))
-    places, units = zip(*scales, *centres, strict=True)
-    places, units, floats = np.array(places), np.array(units, np.float32), tree.view(np.float32)
-    numbers = floats.take(places)
-
-    def moved(steps: Floats) -> Trees:
-        trees = floats.repeat(len(steps), axis=0)
-        trees[:, places] = numbers + steps * units
-        return trees.view(NODE)
-
-    # The columns: a constant, the tree, and its slope by each number.
-    n = 2 + len(places)
-    basis = tree_values(moved(np.eye(n, n - 2, -2) * _PROBE), rows.x, vocabulary)
-    basis[:, 2:] = (basis[:, 2:] - basis[:, 1:2]) / _PROBE
-    basis[:, 0] = 1
-    weighted = np.concatenate([basis * rows.targets[:, 1:2], rows.targets[:, 2:]], axis=1)
-    normal = total(products(weighted, basis))
-    matrices = np.zeros((len(_DAMPINGS), n + 1, n + 1))
-    matrices[:, :, :n], matrices[:, :n, n] = normal, normal[n]
-    diagonals = matrices.reshape(len(matrices), -1)[:, :: n + 2][:, 2:n]
-    diagonals += _DAMPINGS * (diagonals[0].sum() / len(places))
-    sweep(matrices, np.ones((len(matrices), n), bool))
-    steps = matrices[:, n, 2:n] / matrices[:, n, 1:2]
-    steps[np.isnan(steps)] = 0
-    return moved(np.minimum(np.maximum(steps, -_LONGEST_STEP), _LONGEST_STEP))
