@@ -1,5 +1,6 @@
 """The checkpoint format: HDF5, with a checksum of the whole file in its user block."""
 
+import functools
 import hashlib
 import io
 import json
@@ -9,6 +10,7 @@ from typing import Any
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from parallelgp.engine.convergence import recorded_generations
 from parallelgp.engine.method import Arrays
@@ -45,15 +47,13 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
             evaluations=state.evaluations,
             node_rows=state.node_rows,
         )
-        file.create_group("shared").update(state.shared)
+        _write_arrays(file.create_group("shared"), state.shared)
         populations = [state.islands[island] for island in range(len(state.islands))]
-        file.create_group("islands").update(
-            {name: np.stack([each[name] for each in populations]) for name in populations[0]}
-        )
-        file.create_group("convergence").update(
-            generations=np.array(recorded_generations(state.generation, len(populations))),
-            fitness=state.convergence,
-        )
+        stacked = {name: _stack([each[name] for each in populations]) for name in populations[0]}
+        _write_arrays(file.create_group("islands"), stacked)
+        generations = np.array(recorded_generations(state.generation, len(populations)))
+        record = {"generations": generations, "fitness": state.convergence}
+        _write_arrays(file.create_group("convergence"), record)
     body = image.getvalue()[_USER_BLOCK:]
     write_atomically(path, _user_block(body) + body)
 
@@ -86,6 +86,23 @@ def read_checkpoint(path: Path) -> Checkpoint:
             float(stored["seconds"]),
             State(int(stored["generation"]), shared, islands, convergence, *counts),
         )
+
+
+def _stack(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    """As bytes, since NumPy would copy records a field at a time."""
+    stacked = np.stack([np.ascontiguousarray(array).view(np.uint8) for array in arrays])
+    return stacked.view(arrays[0].dtype)
+
+
+def _write_arrays(group: h5py.Group, arrays: Arrays) -> None:
+    """As `group.update` would, which takes several times as long over many small arrays."""
+    options = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    options.set_obj_track_times(False)
+    stored_type = functools.cache(lambda dtype: h5py.h5t.py_create(dtype, logical=True))
+    for name, array in arrays.items():
+        kind, space = stored_type(array.dtype), h5py.h5s.create_simple(array.shape)
+        dataset = h5py.h5d.create(group.id, name.encode(), kind, space, options)
+        dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, np.asarray(array, order="C"), kind)
 
 
 def _arrays(group: h5py.Group) -> Arrays:

@@ -28,7 +28,7 @@ def fittest_by_niche(
     order = _ranking(fitness)
     chosen = np.empty(min(count, len(order)), np.int64)
     table = np.zeros(2 << len(order).bit_length(), np.int64)
-    _fittest_by_niche(fitness, niches, order, room, table, table.copy(), chosen)
+    _fittest_by_niche(fitness, niches, order, room, table, np.zeros_like(table), chosen)
     return chosen
 
 
@@ -39,17 +39,11 @@ def _ranking(fitness: NDArray[np.float64]) -> Indices:
     integers that are ordered like the floats, with the index in place of the last bits.
     """
     costs, index_mask = 0.0 - fitness, (1 << len(fitness).bit_length()) - 1
-    order = np.empty(len(costs), np.int64)
-    _sort_keys(costs.view(np.int64), index_mask, order)
-    order.sort()
-    order &= index_mask
+    keys = costs.view(np.int64)
+    keys = (keys ^ (keys >> 63) & (2**63 - 1)) & ~index_mask | np.arange(len(keys))
+    keys.sort()
+    order = keys & index_mask
     return order.take(costs.take(order).argsort(kind="stable"))
-
-
-@compiled(types.void, _INTEGERS, types.int64, _INTEGERS)
-def _sort_keys(bits: Indices, index_mask: int, keys: Indices) -> None:
-    for i in range(len(bits)):
-        keys[i] = (bits[i] ^ (bits[i] >> 63) & 0x7FFF_FFFF_FFFF_FFFF) & ~index_mask | i
 
 
 @compiled(types.void, _FITNESS, types.int64, types.int64, COUNTER, _INTEGERS)

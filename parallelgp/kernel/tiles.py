@@ -1,5 +1,7 @@
 """The layout of rows in memory: [tile][column][WIDTH] float32."""
 
+import ctypes
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -7,7 +9,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from parallelgp.kernel.compiler import CPU_FEATURES, compiled
+from parallelgp.kernel.compiler import CPU_FEATURES
 
 REGISTER = 16 if "+avx512f" in CPU_FEATURES else 8 if "+avx" in CPU_FEATURES else 4
 WIDTH = 8 * REGISTER  # rows per tile: a running result fills eight registers
@@ -26,16 +28,10 @@ def empty_tiles(
     n_tiles: int, n_columns: int, allocate: Callable[[int, Any], NDArray[Any]] = np.empty
 ) -> Tiles:
     """Starts on a cache line; NumPy promises only 16 bytes."""
-    size = n_tiles * n_columns * WIDTH
-    raw = allocate(size + 16, np.float32)
-    start = _floats_to_a_line(raw)
-    return raw[start : start + size].reshape(n_tiles, n_columns, WIDTH)
-
-
-@compiled(types.int64, types.float32[::1])
-def _floats_to_a_line(raw: Any) -> int:
-    """Python's ways to an array's address all take longer than making the array."""
-    return -np.int64(raw.ctypes.data) % 64 // 4
+    shape = n_tiles, n_columns, WIDTH
+    raw = allocate(math.prod(shape) + 16, np.float32)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % 64
+    return np.ndarray(shape, np.float32, raw.data, start)
 
 
 def to_tiles(columns: NDArray[Any], padding: float | None = None) -> Tiles:

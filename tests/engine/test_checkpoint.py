@@ -2,6 +2,7 @@ import errno
 import os
 
 import h5py
+import numpy as np
 import pytest
 
 from parallelgp.engine import checkpoint
@@ -28,6 +29,24 @@ def test_it_reads_back_and_opens_in_h5py(path, saved):
     assert vars(read) | {"state": plain(read.state)} == vars(saved) | {"state": plain(saved.state)}
     with h5py.File(path) as file:
         assert file["islands/bits"].shape == (5, SIZE, BITS)
+
+
+def test_arrays_of_any_kind_and_layout_are_stored_as_they_are(tmp_path, saved):
+    table, record = np.arange(12.0).reshape(3, 4), np.dtype([("kind", "i2"), ("scale", "f4")])
+    each = {
+        "fitness": table[:, 1],
+        "transposed": table.reshape(4, 3).T,
+        "flags": table > 4,
+        "records": np.array([(1, 0.5), (2, 1.5), (3, 2.5)], record),
+    }
+    saved.state.shared = each | {"number": np.array(7), "nothing": np.empty((0, 5), record)}
+    saved.state.islands = dict.fromkeys(range(5), each)
+    write_checkpoint(tmp_path / "saved", saved)
+    read = read_checkpoint(tmp_path / "saved").state
+    for found, given in (read.shared, saved.state.shared), (read.islands[4], each):
+        assert found.keys() == given.keys()
+        for name, array in given.items():
+            np.testing.assert_array_equal(found[name], array, strict=True)
 
 
 def test_any_flipped_bit_or_cut_is_noticed(path):

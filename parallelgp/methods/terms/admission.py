@@ -3,20 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import types
 
-from parallelgp.kernel.compiler import compiled
 from parallelgp.kernel.machine import tree_values
 from parallelgp.kernel.sums import products, total
-from parallelgp.kernel.trees import TREES, UNUSED, Trees, length, lengths
+from parallelgp.kernel.trees import UNUSED, Trees, lengths
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.terms.fitness import VARIANCE_FLOOR, varies
 from parallelgp.methods.terms.fitting import fit_weights, penalised_loss
 from parallelgp.methods.terms.focus import Rows
-from parallelgp.methods.terms.head import Floats, Head
-from parallelgp.methods.terms.moves import Mask
+from parallelgp.methods.terms.head import Head
 from parallelgp.methods.terms.passes import Basis, Crew, Fitted
-from parallelgp.methods.terms.stepwise import Costs, Stepwise
+from parallelgp.methods.terms.stepwise import Costs, Mask, Stepwise
 from parallelgp.methods.terms.tariff import Tariff
 from parallelgp.methods.terms.tuning import Tuning
 
@@ -51,7 +48,7 @@ def admit(
     before = penalised_loss(slope, weights, ridges) + costs.price(active)
     present = Stepwise(hessians, slope.descent, weights, active, costs)
 
-    pinned, new_terms = np.zeros(active.shape, bool), tuning.new_terms
+    pinned, new_terms = np.zeros_like(active), tuning.new_terms
     for attempt in range(ATTEMPTS):
         proposal = present.fork()
         if not proposal.improve(new_terms, pinned) and attempt:  # the first refits in any case
@@ -82,30 +79,18 @@ def _twins(head: Head, sample: Rows, vocabulary: Vocabulary) -> Mask:
     """Two columns are never twins: it may be just their difference that matters."""
     z = tree_values(head.basis(), sample.x, vocabulary)
     gram = total(products(z * sample.targets[:, :1], z))
+    covariances = gram - gram[0] * gram[0, :, None] / max(gram[0, 0], 1e-30)
+    variances = np.diagonal(covariances)
+    firsts: dict[bytes, int] = {}
+    shapes = np.hstack([head.trees["kind"], head.trees["column"]])
+    forms = np.array([firsts.setdefault(shape.tobytes(), i) for i, shape in enumerate(shapes)])
+    is_column = lengths(head.trees) == 1
+    limits = np.where(is_column & is_column[:, None], np.inf, TWIN_CORRELATION)
+    limits[forms == forms[:, None]] = SAME_FORM_CORRELATION
+    scales = np.sqrt(abs(variances * variances[:, None])) + 1e-30
     twins = np.zeros(gram.shape, bool)
-    _mark_twins(head.trees, gram, twins)
+    twins[1:, 1:] = (abs(covariances) / scales)[1:, 1:] > limits
     return twins
-
-
-@compiled(types.void, TREES, types.float64[:, ::1], types.boolean[:, ::1])
-def _mark_twins(trees: Trees, gram: Floats, twins: Mask) -> None:
-    """The first row and column of `gram` and `twins` are the constant's."""
-    weight = max(gram[0, 0], 1e-30)
-
-    def covariance(i: int, j: int) -> float:
-        return gram[i, j] - gram[0, j] * gram[0, i] / weight
-
-    for i in range(1, len(gram)):
-        for j in range(1, len(gram)):
-            scale = np.sqrt(abs(covariance(i, i) * covariance(j, j))) + 1e-30
-            correlation = abs(covariance(i, j)) / scale
-            if correlation > SAME_FORM_CORRELATION:
-                one, other, same_form = trees[i - 1], trees[j - 1], True
-                for at in range(len(one)):
-                    same_form &= one[at]["kind"] == other[at]["kind"]
-                    same_form &= one[at]["column"] == other[at]["column"]
-                are_columns = length(one) == length(other) == 1
-                twins[i, j] = same_form or (correlation > TWIN_CORRELATION and not are_columns)
 
 
 def _with_candidates(crew: Crew, head: Head, candidates: Trees) -> Head:
