@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 Arrays = dict[str, NDArray[Any]]
 """Named arrays. In a population, or its genes, each has one entry per individual."""
 
+Tally = Callable[[int, int], None]
+"""Counts individuals that a method has scored by itself, and their nodes times rows."""
+
 
 class Stream(NamedTuple):
     """Where random numbers come from. Nothing in it depends on rank or clock."""
@@ -91,8 +94,8 @@ class Method(Protocol):
 
     def survive(self, population: Arrays, children: Arrays) -> Arrays: ...
 
-    def nominate(self, population: Arrays, stream: Stream) -> Arrays:
-        """The few individuals that `end_epoch` should see."""
+    def nominate(self, population: Arrays, stream: Stream, tally: Tally) -> Arrays:
+        """The few individuals that `end_epoch` should see. One rank calls it for each island."""
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:
         """The next shared arrays. Collective; only the root has the nominees, in island order."""

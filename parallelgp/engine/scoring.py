@@ -14,13 +14,16 @@ class Scorer:
         self.evaluations = self.node_rows = 0
         """This rank's part of the work done; they add up over ranks."""
 
+    def tally(self, evaluations: int, node_rows: int) -> None:
+        self.evaluations += evaluations
+        self.node_rows += node_rows
+
     def __call__(self, genes: Arrays) -> Arrays:
         group, total = self._layout.shard_group, count(genes)
         whole = self._method.splits_rows or group.size == 1
         mine = range(total) if whole else share(total, group.rank, group.size)
         cost = self._method.cost(_part(genes, mine))
-        self.evaluations += total * group.is_root
-        self.node_rows += cost
+        self.tally(total * group.is_root, cost)
 
         n_parts = max(1, min(self._layout.threads.count, cost // COST_PER_THREAD, len(mine)))
         parts = [share(len(mine), part, n_parts) for part in range(n_parts)]

@@ -100,7 +100,8 @@ class Search:
     def _end_epoch(self) -> None:
         # A shard group's ranks have the same islands, so they take turns.
         mine = list(self.islands)[self.layout.shard :: self.layout.shards]
-        chosen = {i: self.method.nominate(self.islands[i], self._stream(i)) for i in mine}
+        nominate, tally = self.method.nominate, self.score.tally
+        chosen = {i: nominate(self.islands[i], self._stream(i), tally) for i in mine}
         by_island = {
             i: each for part in self.layout.world.gather(chosen) for i, each in part.items()
         }

@@ -28,7 +28,7 @@ def fittest_by_niche(
     order = _ranking(fitness)
     chosen = np.empty(min(count, len(order)), np.int64)
     table = np.zeros(2 << len(order).bit_length(), np.int64)
-    _fittest_by_niche(fitness, niches, order, room, table, np.zeros_like(table), chosen)
+    _fittest_by_niche(fitness, niches, order, room, table, table.copy(), chosen)
     return chosen
 
 

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from parallelgp.kernel.compiler import compiled
+from parallelgp.kernel.compiler import compiled, subroutine
 from parallelgp.kernel.functions import exp, maximum, plain_log
 from parallelgp.kernel.lanes import Lanes, Memory, Variable, emitted, loop
 from parallelgp.kernel.tiles import TILES, Tiles, empty_tiles
@@ -31,12 +31,11 @@ def softmax_rows(z: Tiles, weights: NDArray[np.float64], labels: Tiles) -> tuple
     residuals, curvatures = empty_tiles(len(z), n_scores - LOSS), empty_tiles(len(z), n_scores)
     starts, columns = np.empty(n_scores + 1, np.int64), np.empty(weights.size, np.int64)
     values = np.empty(weights.size, np.float32)
-    _list_nonzero(weights, starts, columns, values)
-    _softmax_rows(z, starts, columns, values, labels, residuals, curvatures)
+    _softmax_rows(z, weights, starts, columns, values, labels, residuals, curvatures)
     return residuals, curvatures
 
 
-@compiled(types.void, types.float64[:, :], types.int64[::1], types.int64[::1], types.float32[::1])
+@subroutine
 def _list_nonzero(weights: Any, starts: Any, columns: Any, values: Any) -> None:
     starts[0] = count = 0
     for k in range(len(weights)):
@@ -94,10 +93,19 @@ def _derivatives(
 
 
 @compiled(
-    types.void, TILES, types.int64[::1], types.int64[::1], types.float32[::1], TILES, TILES, TILES
+    types.void,
+    TILES,
+    types.float64[:, :],
+    types.int64[::1],
+    types.int64[::1],
+    types.float32[::1],
+    TILES,
+    TILES,
+    TILES,
 )
 def _softmax_rows(
     z: Tiles,
+    weights: Any,
     starts: Any,
     columns: Any,
     values: Any,
@@ -105,6 +113,7 @@ def _softmax_rows(
     residuals: Tiles,
     curvatures: Tiles,
 ) -> None:
+    _list_nonzero(weights, starts, columns, values)
     for tile in range(len(z)):
         for k in range(len(starts) - 1):
             first, count = starts[k], starts[k + 1] - starts[k]

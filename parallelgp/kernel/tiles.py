@@ -1,7 +1,6 @@
 """The layout of rows in memory: [tile][column][WIDTH] float32."""
 
 import ctypes
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -28,10 +27,9 @@ def empty_tiles(
     n_tiles: int, n_columns: int, allocate: Callable[[int, Any], NDArray[Any]] = np.empty
 ) -> Tiles:
     """Starts on a cache line; NumPy promises only 16 bytes."""
-    shape = n_tiles, n_columns, WIDTH
-    raw = allocate(math.prod(shape) + 16, np.float32)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % 64
-    return np.ndarray(shape, np.float32, raw.data, start)
+    raw = allocate(n_tiles * n_columns * WIDTH + 16, np.float32)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(raw)) % 64  # type: ignore[arg-type]
+    return np.ndarray((n_tiles, n_columns, WIDTH), np.float32, raw, start)
 
 
 def to_tiles(columns: NDArray[Any], padding: float | None = None) -> Tiles:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from parallelgp.engine.method import Arrays, Stream, take
+from parallelgp.engine.method import Arrays, Stream, Tally, take
 from parallelgp.methods.classic import Classic
 
 FINALISTS = 4
@@ -57,7 +57,7 @@ class Contest(Classic):
     def ends_epoch(self, generation: int) -> bool:
         return generation % self.epoch_length == 0
 
-    def nominate(self, population: Arrays, stream: Stream) -> Arrays:
+    def nominate(self, population: Arrays, stream: Stream, tally: Tally) -> Arrays:
         return _fittest(population, FINALISTS)
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:

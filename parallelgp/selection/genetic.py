@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.config import Settings
-from parallelgp.engine.method import Arrays, Stream, count, join, take
+from parallelgp.engine.method import Arrays, Stream, Tally, count, join, take
 from parallelgp.engine.search import State
 from parallelgp.parallel.group import Group
 
@@ -131,7 +131,7 @@ class GeneticSearch:
     def survive(self, population: Arrays, children: Arrays) -> Arrays:
         return join([take(population, _ranking(population)[:1]), children])
 
-    def nominate(self, population: Arrays, stream: Stream) -> Arrays:
+    def nominate(self, population: Arrays, stream: Stream, tally: Tally) -> Arrays:
         return population
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:

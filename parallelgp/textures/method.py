@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from parallelgp.config import Settings
 from parallelgp.data.schema import Feature
-from parallelgp.engine.method import Arrays, Stream
+from parallelgp.engine.method import Arrays, Stream, Tally
 from parallelgp.expression.rounding import round_expression
 from parallelgp.kernel.subtrees import Alphabet, breed_subtrees, ramped_trees
 from parallelgp.kernel.trees import KINDS, Trees, lengths
@@ -80,7 +80,7 @@ class TextureMethod:
     def ends_epoch(self, generation: int) -> bool:
         return False
 
-    def nominate(self, population: Arrays, stream: Stream) -> Arrays:
+    def nominate(self, population: Arrays, stream: Stream, tally: Tally) -> Arrays:
         return population
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:

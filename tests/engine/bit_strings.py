@@ -61,7 +61,7 @@ class BitStrings:
     def survive(self, population, children):
         return fittest(join([population, children]), SIZE)
 
-    def nominate(self, population, stream):
+    def nominate(self, population, stream, tally):
         return fittest(population, 1)
 
     def end_epoch(self, shared, nominees, stream):

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.config import METHODS, Settings
-from parallelgp.engine.method import Arrays, Stream, take
+from parallelgp.engine.method import Arrays, Stream, Tally, take
 from parallelgp.expression.definitions import choose_primitives
 from parallelgp.kernel.subtrees import Alphabet, breed_subtrees, ramped_trees
 from parallelgp.kernel.trees import CONSTANT, Trees, empty_trees, lengths
@@ -115,7 +115,7 @@ class Gpce(Classic):
         misses = np.where(is_new(genes)[:, None], measures, genes["misses"])
         return genes | {"misses": misses, "fitness": self.examiner.fitness(misses, genes["length"])}
 
-    def nominate(self, population: Arrays, stream: Stream) -> Arrays:
+    def nominate(self, population: Arrays, stream: Stream, tally: Tally) -> Arrays:
         return _fittest(population)
 
     def end_epoch(self, shared: Arrays, nominees: Arrays | None, stream: Stream) -> Arrays:

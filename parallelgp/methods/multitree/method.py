@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from parallelgp.config import Settings
-from parallelgp.engine.method import Arrays, Stream, join, take
+from parallelgp.engine.method import Arrays, Stream, Tally, join, take
 from parallelgp.errors import SharedInputError
 from parallelgp.kernel.subtrees import Alphabet
 from parallelgp.kernel.trees import LEAF
@@ -153,7 +153,7 @@ class Multitree(Classic):
             fitness -= self.price * tree_lengths(forests).sum(axis=1)
         return genes | found | {"fitness": fitness - 2 * faults}
 
-    def nominate(self, population: Arrays, stream: Stream) -> Arrays:
+    def nominate(self, population: Arrays, stream: Stream, tally: Tally) -> Arrays:
         in_all = LAST_NOMINEES if stream.generation == self.schedule.generations else NOMINEES
         fittest = np.argsort(-population["fitness"], kind="stable")
         return take(_genes(population), fittest[: -(-in_all // (self.settings.islands or 1))])

@@ -12,8 +12,9 @@ from parallelgp.methods.terms.fitness import VARIANCE_FLOOR, varies
 from parallelgp.methods.terms.fitting import fit_weights, penalised_loss
 from parallelgp.methods.terms.focus import Rows
 from parallelgp.methods.terms.head import Head
+from parallelgp.methods.terms.moves import Mask
 from parallelgp.methods.terms.passes import Basis, Crew, Fitted
-from parallelgp.methods.terms.stepwise import Costs, Mask, Stepwise
+from parallelgp.methods.terms.stepwise import Costs, Stepwise
 from parallelgp.methods.terms.tariff import Tariff
 from parallelgp.methods.terms.tuning import Tuning
 
@@ -48,7 +49,7 @@ def admit(
     before = penalised_loss(slope, weights, ridges) + costs.price(active)
     present = Stepwise(hessians, slope.descent, weights, active, costs)
 
-    pinned, new_terms = np.zeros_like(active), tuning.new_terms
+    pinned, new_terms = np.zeros(active.shape, bool), tuning.new_terms
     for attempt in range(ATTEMPTS):
         proposal = present.fork()
         if not proposal.improve(new_terms, pinned) and attempt:  # the first refits in any case
@@ -96,7 +97,7 @@ def _twins(head: Head, sample: Rows, vocabulary: Vocabulary) -> Mask:
 def _with_candidates(crew: Crew, head: Head, candidates: Trees) -> Head:
     """Leaves out those that are nearly constant, or not finite at every node on every row."""
     means, variances = crew.moments(candidates)
-    usable = np.array(list(map(varies, means, variances)))
+    usable = varies(means, variances)
     is_partial = np.zeros(len(crew.vocabulary.arities), bool)
     is_partial[crew.vocabulary.partial] = True
     owners, ends = np.nonzero(is_partial[candidates["kind"]])

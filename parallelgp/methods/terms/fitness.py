@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from parallelgp.kernel.compiler import compiled
+from parallelgp.kernel.compiler import compiled, subroutine
 from parallelgp.kernel.machine import tree_sums
 from parallelgp.kernel.randomness import mix
 from parallelgp.kernel.sums import total
@@ -44,10 +44,12 @@ def tree_gains(
     return gains, niches
 
 
-@compiled(types.boolean, types.float64, types.float64)
-def varies(mean: float, variance: float) -> bool:
+def varies(mean: Any, variance: Any) -> Any:
     """By enough for float32 to measure it."""
     return variance > 1e-6 + 1e-4 * mean * mean
+
+
+_varies = subroutine(varies)
 
 
 @compiled(
@@ -92,5 +94,5 @@ def _gains(
             if gain > best:
                 best, best_score = gain, k
         gain = paying if paying > 0 else best - weight_price
-        gains[i] = gain if varies(mean, variance) and np.isfinite(paying) else UNFIT
+        gains[i] = gain if _varies(mean, variance) and np.isfinite(paying) else UNFIT
         niches[i] = np.int64(mix(mix(columns) + np.uint64(best_score)) >> np.uint64(1))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ class Head:
         active[:, 0] = True
         return active
 
-    @property
+    @cached_property
     def size(self) -> int:
         return model_size(lengths(self.trees), self.active[:, 1:])
 

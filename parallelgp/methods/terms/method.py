@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parallelgp.config import Settings
-from parallelgp.engine.method import Arrays, Stream, join, take
+from parallelgp.engine.method import Arrays, Stream, Tally, join, take
 from parallelgp.expression.nodes import Number
 from parallelgp.kernel.breeding import Grammar, breed, random_trees
 from parallelgp.kernel.machine import tree_sums
@@ -117,7 +117,7 @@ class Terms:
     def survive(self, population: Arrays, children: Arrays) -> Arrays:
         return survivors(population, children, self.tuning.niche_room)
 
-    def nominate(self, population: Arrays, stream: Stream) -> Arrays:
+    def nominate(self, population: Arrays, stream: Stream, tally: Tally) -> Arrays:
         """The best of each niche, and variants of the terms that fall to this island to polish.
 
         A variant's niche is -1 - its term, and its fitness is what it gains over that term.
@@ -137,6 +137,7 @@ class Terms:
             self.polish_tariff,
             stream,
             tuning.polish_rounds,
+            tally,
         )
         variants = {"trees": trees, "fitness": gains, "niche": ~terms}
         return join([nominees, take(variants, np.flatnonzero(gains > 0))])

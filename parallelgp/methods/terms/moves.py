@@ -28,33 +28,31 @@ class Position(NamedTuple):
     """By term."""
     twins_in: NDArray[np.int64]
     """By term: how many of its twins are in."""
+    twins: Mask
     nodes: NDArray[np.int64]
     prices: Floats
     weight_price: float
+    swap_price: float
     spare_size: float
 
 
 _MASK, _FLAGS = types.boolean[:, ::1], types.boolean[::1]
 _COUNTS, _FLOATS, _FLOAT = types.int64[::1], types.float64[::1], types.float64
 _POSITION = types.NamedTuple(
-    (MATRICES, _MASK, _MASK, _FLAGS, _COUNTS, _COUNTS, _FLOATS, _FLOAT, _FLOAT), Position
+    (MATRICES, _MASK, _MASK, _FLAGS, _COUNTS, _MASK, _COUNTS, _FLOATS, *[_FLOAT] * 3), Position
 )
 
 
-def best_single(at: Position, may_join: bool) -> tuple[float, Mask]:
-    """The gain of the best change to the weights of one term, and the weights that it switches."""
+def best_move(at: Position, may_join: bool, swap_below: float) -> tuple[float, float, Mask]:
+    """The gains of the best change to one term's weights and of the best swap, and the weights
+    that the better one switches. Swaps are weighed only if the first gain is up to `swap_below`."""
     toggles, n_scores = np.zeros_like(at.active), len(at.active)
     sizes = np.ones(n_scores, np.int64)  # of a score's new weight: its first brings a bias
     if at.spare_size < np.inf and n_scores > 1:
         sizes += at.active.sum(axis=1) == 1
     values, paying = np.empty(n_scores), np.empty(n_scores, bool)
-    return _best_single(at, may_join, sizes, values, paying, toggles), toggles
-
-
-def best_swap(at: Position, twins: Mask, swap_price: float) -> tuple[float, Mask]:
-    """The same, for the best exchange of a term in the model for one outside it."""
-    toggles = np.zeros_like(at.active)
-    return _best_swap(at, twins, swap_price, toggles), toggles
+    single, swap = _best_move(at, may_join, swap_below, sizes, values, paying, toggles)
+    return single, swap, toggles
 
 
 @inlined
@@ -104,7 +102,7 @@ def _add_fitting(values: Floats, sizes: Any, room: float, paying: Mask) -> None:
         paying[best], room = True, room - sizes[best]
 
 
-@compiled(_FLOAT, _POSITION, types.boolean, _COUNTS, _FLOATS, _FLAGS, _MASK)
+@inlined
 def _best_single(
     at: Position, may_join: bool, sizes: Any, values: Floats, paying: Mask, toggles: Mask
 ) -> float:
@@ -135,8 +133,8 @@ def _best_single(
     return best
 
 
-@compiled(_FLOAT, _POSITION, _MASK, _FLOAT, _MASK)
-def _best_swap(at: Position, twins: Mask, swap_price: float, toggles: Mask) -> float:
+@inlined
+def _best_swap(at: Position, to_beat: float, toggles: Mask) -> float:
     best, out, into = 0.0, 0, 0
     for leaving in range(1, len(at.is_in)):
         if not at.is_in[leaving]:
@@ -144,18 +142,36 @@ def _best_swap(at: Position, twins: Mask, swap_price: float, toggles: Mask) -> f
         by_dropping = _dropping_value(at, leaving)
         for joining in range(1, len(at.is_in)):
             growth = at.nodes[joining] - at.nodes[leaving]
-            has_other_twins = at.twins_in[joining] > twins[leaving, joining]
+            has_other_twins = at.twins_in[joining] > at.twins[leaving, joining]
             if at.is_in[joining] or has_other_twins or growth > at.spare_size:
                 continue
             gain = 0.0
             for k in range(len(toggles)):
                 gain += _joining_value(at, k, leaving, joining)
             gain = gain - (at.prices[joining] - at.prices[leaving]) + by_dropping
-            gain -= swap_price if growth >= 0 else 0.0
+            gain -= at.swap_price if growth >= 0 else 0.0
             if gain > best:
                 best, out, into = gain, leaving, joining
-    if best > 0:
+    if best > to_beat:
         for k in range(len(toggles)):
+            for term in range(toggles.shape[1]):
+                toggles[k, term] = False
             toggles[k, out] = at.active[k, out]
             toggles[k, into] = _joining_value(at, k, out, into) > 0
     return best
+
+
+@compiled(
+    types.UniTuple(_FLOAT, 2), _POSITION, types.boolean, _FLOAT, _COUNTS, _FLOATS, _FLAGS, _MASK
+)
+def _best_move(
+    at: Position,
+    may_join: bool,
+    swap_below: float,
+    sizes: Any,
+    values: Floats,
+    paying: Mask,
+    toggles: Mask,
+) -> tuple[float, float]:
+    single = _best_single(at, may_join, sizes, values, paying, toggles)
+    return single, _best_swap(at, single, toggles) if single <= swap_below else 0.0

@@ -9,7 +9,6 @@ from parallelgp.kernel.compiler import compiled
 from parallelgp.kernel.machine import tree_values
 from parallelgp.kernel.quadratic import MATRICES, Matrices, sweep
 from parallelgp.kernel.sums import products, total
-from parallelgp.kernel.tiles import TILES, WIDTH, Tiles, empty_tiles
 from parallelgp.kernel.trees import CONSTANT, LEAF, TREES, Trees, empty_trees
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.terms.focus import Rows
@@ -21,6 +20,7 @@ _LONGEST_STEP = 0.7
 _TABLE, _FLAGS = types.float64[:, ::1], types.boolean[::1]
 
 
+@np.errstate(all="ignore")  # a tree that overflows gets steps that are unfit
 def newton_steps(tree: Trees, rows: Rows, is_indicator: Any, vocabulary: Vocabulary) -> Trees:
     """A variant of the one `tree` for each damping. `rows` have a single score."""
 
@@ -29,23 +29,16 @@ def newton_steps(tree: Trees, rows: Rows, is_indicator: Any, vocabulary: Vocabul
         _move(tree, is_indicator, steps, trees)
         return trees
 
-    n = 2 + _count_numbers(tree, is_indicator)
+    n = 2  # a constant and the tree; then each scale, and each centre that may move
+    for kind, column in zip(tree["kind"][0].tolist(), tree["column"][0].tolist(), strict=True):
+        n += (kind in (LEAF, CONSTANT)) + (kind == LEAF and not is_indicator[column])
     basis = tree_values(moved(np.eye(n, n - 2, -2) * _PROBE), rows.x, vocabulary)
-    weighted = empty_tiles(len(basis), n + 1)
-    _differentiate(basis, rows.targets, weighted)
+    basis[:, 2:] = (basis[:, 2:] - basis[:, 1:2]) / _PROBE
+    basis[:, 0] = 1
+    weighted = np.concatenate([basis * rows.targets[:, 1:2], rows.targets[:, 2:]], axis=1)
     matrices, steps = np.empty((len(_DAMPINGS), n + 1, n + 1)), np.empty((len(_DAMPINGS), n - 2))
     _solve(total(products(weighted, basis)), matrices, np.ones((len(matrices), n), bool), steps)
     return moved(steps)
-
-
-@compiled(types.int64, TREES, _FLAGS)
-def _count_numbers(tree: Trees, is_indicator: Any) -> int:
-    count = 0
-    for node in tree[0]:
-        if node["kind"] == LEAF:
-            count += 1 if is_indicator[node["column"]] else 2
-        count += node["kind"] == CONSTANT
-    return count
 
 
 @compiled(types.void, TREES, _FLAGS, _TABLE, TREES)
@@ -59,28 +52,11 @@ def _move(tree: Trees, is_indicator: Any, steps: Floats, out: Trees) -> None:
                 unit = node["scale"] if node["kind"] == LEAF else 1.0
                 out[i, at]["scale"] += steps[i, number] * unit
                 number += 1
-        for node, moved in zip(tree[0], out[i]):  # noqa: B905
+        for at, node in enumerate(tree[0]):
             if node["kind"] == LEAF and not is_indicator[node["column"]]:
                 size = abs(np.float64(node["scale"]))
-                moved["centre"] += steps[i, number] * np.float32(1 / size if size > 1 else 1.0)
+                out[i, at]["centre"] += steps[i, number] * np.float32(1 / max(size, 1.0))
                 number += 1
-
-
-@compiled(types.void, TILES, TILES, TILES)
-def _differentiate(basis: Tiles, targets: Tiles, weighted: Tiles) -> None:
-    """The tree twice, then its probes, become a constant, the tree, and its slope by each number.
-    `weighted` gets these times the curvature, then the residual."""
-    n = basis.shape[1]
-    for tile in range(len(basis)):
-        for lane in range(WIDTH):
-            basis[tile, 0, lane], weighted[tile, n, lane] = 1, targets[tile, 2, lane]
-        for j in range(2, n):
-            probe, plain = basis[tile, j], basis[tile, 1]
-            for lane in range(WIDTH):
-                probe[lane] = (probe[lane] - plain[lane]) / np.float32(_PROBE)
-        for j in range(n):
-            for lane in range(WIDTH):
-                weighted[tile, j, lane] = basis[tile, j, lane] * targets[tile, 1, lane]
 
 
 @compiled(types.void, _TABLE, MATRICES, types.boolean[:, ::1], _TABLE)

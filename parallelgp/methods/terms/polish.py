@@ -8,12 +8,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from parallelgp.engine.method import Stream
+from parallelgp.engine.method import Stream, Tally
 from parallelgp.kernel.breeding import Grammar, breed
 from parallelgp.kernel.machine import tree_values
 from parallelgp.kernel.sums import total
 from parallelgp.kernel.tiles import WIDTH
-from parallelgp.kernel.trees import Trees
+from parallelgp.kernel.trees import Trees, join_trees, lengths
 from parallelgp.kernel.vocabulary import Vocabulary
 from parallelgp.methods.terms.fitness import fitness_on
 from parallelgp.methods.terms.focus import Rows, column_sums
@@ -34,23 +34,25 @@ def polish(
     tariff: Tariff,
     stream: Stream,
     rounds: int,
+    tally: Tally,
 ) -> tuple[Trees, Floats]:
     """The fittest variant of each term, and how much fitter it is. The terms share the rounds."""
     trees, gains = head.trees.take(terms, axis=0), np.zeros(len(terms))
     for index, (own_rows, strength) in enumerate(_seen_from(head, terms, rows, vocabulary)):
         own_tariff = tariff._replace(ridges=tariff.ridges * strength, weight_price=0.0)
-        tree = trees[index : index + 1]
-        first = best = fitness_on(own_rows, tree, vocabulary, own_tariff)[0]
+        tree, first = trees[index : index + 1], None
         for attempt in range(rounds // len(terms)):
             if attempt % 3 == 2:
                 mutants = newton_steps(tree, own_rows, grammar.is_indicator, vocabulary)
             else:
                 key = stream.key(f"polish {terms[index]} {attempt}")
                 mutants = breed(grammar, tree, _PARENTS, key)
-            scores = fitness_on(own_rows, mutants, vocabulary, own_tariff)
-            if scores[fittest := scores.argmax()] > best:
-                best, tree.view(np.uint8)[0] = scores[fittest], mutants[fittest].view(np.uint8)
-        gains[index] = best - first
+            rivals = join_trees(tree, mutants)  # the tree goes first, and so wins a tie
+            scores = fitness_on(own_rows, rivals, vocabulary, own_tariff)
+            tally(len(rivals), int(lengths(rivals).sum()) * rows.n_rows)
+            fittest, first = scores.argmax(), scores[0] if first is None else first
+            tree, gains[index] = rivals[fittest : fittest + 1], scores[fittest] - first
+        trees[index] = tree[0]
     return trees, gains
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from parallelgp.kernel.quadratic import Matrices, sweep
 from parallelgp.methods.terms.head import Floats, model_size
-from parallelgp.methods.terms.moves import Mask, Position, best_single, best_swap
+from parallelgp.methods.terms.moves import Mask, Position, best_move
 
 _ROUNDING = 2e-5  # of a Hessian's diagonal: more than float32 can have got wrong
 
@@ -75,15 +75,13 @@ class Stepwise:
     def improve(self, max_new_terms: int, pinned: Mask) -> bool:
         """Whether any move was made. `pinned` weights stay as they are."""
         before, least = self.active.copy(), 1e-3 + 0.05 * self.costs.weight_price
-        new_terms, swaps_pay = 0, True
+        new_terms, swap_below = 0, np.inf
         for _ in range(8 * len(self._columns)):
             at = self._position(pinned)
-            value, toggles = best_single(at, new_terms < max_new_terms)
-            if swaps_pay or value <= least:  # they are slow to weigh, and pay mostly at first
-                swap = best_swap(at, self.costs.twins, self.costs.swap_price)
-                swaps_pay = swap[0] > least
-                value, toggles = swap if swap[0] > value else (value, toggles)
-            if value <= least:
+            single, swap, toggles = best_move(at, new_terms < max_new_terms, swap_below)
+            # Swaps are slow to weigh, and pay mostly at first.
+            swap_below = np.inf if swap > least else least
+            if max(single, swap) <= least:
                 break
             new_terms += not (toggles & at.is_in).any()
             sweep(self._matrices, toggles)
@@ -91,10 +89,11 @@ class Stepwise:
         return bool((self.active != before).any())
 
     def _position(self, pinned: Mask) -> Position:
-        active, costs, is_in = self.active, self.costs, self.active.any(axis=0)
+        active, costs = self.active, self.costs
+        is_in = np.logical_or.reduce(active)
         spare_size = float(costs.max_size)
         if spare_size < np.inf:
             spare_size -= model_size(costs.nodes[1:], active[:, 1:])
         twins_in = costs.twins[is_in].sum(axis=0)
-        prices = costs.nodes, costs.prices, costs.weight_price
+        prices = costs.twins, costs.nodes, costs.prices, costs.weight_price, costs.swap_price
         return Position(self._matrices, active, pinned, is_in, twins_in, *prices, spare_size)

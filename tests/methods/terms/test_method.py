@@ -10,6 +10,8 @@ from sklearn.metrics import log_loss
 from parallelgp import GPClassifier
 from parallelgp.data import split
 from parallelgp.expression.nodes import walk
+from parallelgp.methods.terms import polish
+from parallelgp.methods.terms.method import Terms
 from parallelgp.methods.terms.passes import Basis
 from parallelgp.model.storage import model_bytes
 
@@ -203,6 +205,24 @@ def test_a_starved_search_ends_and_separates_what_is_separable(parameters):
 @pytest.mark.parametrize("n_rows", [2, 3, 5])
 def test_a_few_rows_give_a_constant(n_rows):
     assert fit(X[:n_rows], np.arange(n_rows) % 2, generations=None).model_.terms == ()
+
+
+def test_the_work_of_polishing_is_counted(monkeypatch):
+    evolved, polished, measure, fitness_on = [], [], Terms.measure, polish.fitness_on
+
+    def spied_measure(self, genes):
+        evolved.extend(np.count_nonzero(genes["trees"]["kind"], axis=1))
+        return measure(self, genes)
+
+    def spied_fitness(rows, trees, *rest):
+        polished.extend(np.count_nonzero(trees["kind"], axis=1))
+        return fitness_on(rows, trees, *rest)
+
+    monkeypatch.setattr(Terms, "measure", spied_measure)
+    monkeypatch.setattr(polish, "fitness_on", spied_fitness)
+    fitted = fit(X, SIDE, islands=2)
+    assert polished and fitted.n_evaluations_ == len(evolved + polished)
+    assert fitted.n_node_rows_ == sum(evolved + polished) * len(X)
 
 
 def test_a_hundred_classes():

@@ -74,6 +74,20 @@ def test_pinned_weights_stay():
     assert np.array_equal(stepwise.active, (TRUTH != 0) | pinned)
 
 
+def test_a_term_is_swapped_for_its_better_twin_if_that_gains_enough():
+    twins = np.eye(N, dtype=bool)
+    twins[4, 5] = twins[5, 4] = True
+    problem, start = LeastSquares(), TRUTH != 0
+    start[1, [4, 5]] = True, False
+    pinned = NONE | (np.arange(N) != 4) & (np.arange(N) != 5)
+    costs = COSTS._replace(twins=twins, nodes=np.ones(N, np.int64))
+    gain = problem.objective(start) - problem.objective(TRUTH != 0)
+    for swap_price, expected in (0.9 * gain, TRUTH != 0), (1.1 * gain, start):
+        stepwise = problem.stepwise(start, costs._replace(swap_price=swap_price))
+        stepwise.improve(N, pinned)
+        assert np.array_equal(stepwise.active, expected)
+
+
 def test_twins_are_never_in_together():
     twins = np.eye(N, dtype=bool)
     twins[2, 5] = twins[5, 2] = True
