@@ -106,3 +106,21 @@ def test_bad_workbooks(opened, monkeypatch):
     ]:
         with pytest.raises(InputError, match=message):
             read_all(opened(content))
+
+
+def test_a_stored_number_is_never_read_as_thousands(opened):
+    stored = [2.125, 1.234, 3.5, 4.875]
+    beside = opened(
+        workbook(a=[["x", "y"], *zip(stored, ["1,5", "2,25", "3,5", "4"], strict=True)])
+    )
+    assert beside.read(["x"]).columns["x"].tolist() == stored
+    among = opened(workbook(a=[["x", "y"], ["1,5", "a"], [2.125, "b"], [1.234, "a"]]))
+    with pytest.raises(InputError, match="'1,5' in column 'x' is not a number"):
+        among.read(["x"], numeric=["x"])
+
+
+@pytest.mark.parametrize("days", [1e15, -1e15])
+def test_an_absurd_duration_is_refused(opened, days):
+    content = workbook(a=[["x", "y"], [datetime.timedelta(7777), 1], [2, 0]])
+    with pytest.raises(InputError, match="unsupported workbook"):
+        opened(rewritten(content, lambda xml: xml.replace(b"7777", b"%d" % days)))

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from parallelgp.data.delimited.grid import Grid
 from parallelgp.data.spelling import MISSING_NUMBER
 
+COMMA_NUMERAL = r"^\s*[+-]?[\d.]*,\d[\d.,]*([eE][+-]?\d+)?\s*$"
+
 
 @dataclass(frozen=True)
 class Numerals:
@@ -23,7 +25,7 @@ def read_numerals(grid: Grid, commas_allowed: bool) -> Numerals:
     numerals = Numerals(values, np.zeros(values.shape, dtype=bool), {})
     if columns := np.flatnonzero(unclear.any(axis=1)).tolist():
         cells = grid.cells(columns, only=unclear[columns])
-        if commas_allowed and cells.str.contains(r"^[+-]?[\d.]*,\d[\d.,]*([eE][+-]?\d+)?$").any():
+        if commas_allowed and cells.str.contains(COMMA_NUMERAL).any():
             numerals = _read_with_commas(grid)
         else:
             values[unclear], numerals.words[unclear] = _cast(cells, (len(cells),))

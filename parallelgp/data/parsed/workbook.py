@@ -12,6 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from parallelgp.data.delimited.grid import find_grid
 from parallelgp.data.delimited.lines import CELL_END, RECORD_END
+from parallelgp.data.delimited.numerals import COMMA_NUMERAL
 from parallelgp.data.delimited.records import make_records
 from parallelgp.data.delimited.source import DelimitedSource
 from parallelgp.data.names import list_briefly
@@ -30,8 +31,15 @@ def read_workbook(file: Path, part: str, expected: Sequence[str]) -> Source:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheet = _named_sheet(file, book, part) if part else _main_sheet(file, book)
         lines, numbers = _lines(sheet)
-    except (CalamineError, OSError, OverflowError) as error:  # the last for an absurd duration
-        reason = str(error).partition("\n")[0]
+    except BaseException as error:
+        # An absurd duration overflows, or makes the reader panic; that class cannot be imported.
+        kind = type(error).__name__
+        if (
+            not isinstance(error, CalamineError | OSError | OverflowError)
+            and kind != "PanicException"
+        ):
+            raise
+        reason = f"{kind}: {error}".partition("\n")[0]
         raise InputError(f"{file} is a damaged, locked or unsupported workbook: {reason}") from None
     path = file / part
     records = make_records(path, lines, numbers, CELL_END, ",")
@@ -79,9 +87,13 @@ def _spelt(cells: NDArray[np.object_]) -> pl.Series:
     numbers = cells[is_float].astype(np.float64)
     is_whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < 2**63)
     others = pl.Series(list(map(str, cells[~is_float])), dtype=pl.String)
+    others = others.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+    fractions = pl.Series(numbers[~is_whole]).cast(pl.String)
+    if others.str.contains(COMMA_NUMERAL).any():  # beside those, 2.125 could pass for 2,125
+        fractions = fractions.str.replace(r"\.\d{3}$", "${0}0")
     parts = [
         others.str.replace_all(f"[\\x00{CELL_END}{RECORD_END}]", " "),
-        pl.Series(numbers[~is_whole]).cast(pl.String),
+        fractions,
         pl.Series(numbers[is_whole].astype(np.int64)).cast(pl.String),
     ]
     part_of = is_float.astype(np.uint8)
