@@ -140,7 +140,7 @@ def _count(
             for at in range(n_words):
                 chosen[at] = fired[at] ^ members[at]
             out[index, MISSES, label] += _weigh(chosen, rows, first, n_words)
-            for k in range(min(label, len(over) - 1), -1, -1):
+            for k in range(label, -1, -1):
                 more, fewer = over[k], over[k - 1] if k else fired
                 for at in range(n_words):
                     more[at] |= fewer[at] & fired[at]
