@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from parallelgp.cli import train
 from parallelgp.cli.destination import check_destination
-from parallelgp.config import SETTINGS, describe, flag, parse_settings, read_config
+from parallelgp.config import SETTINGS, describe, flag
 from parallelgp.errors import DONE, SIGNALLED, InputError
 from parallelgp.parallel import signals
 from parallelgp.training.claim import Claim
@@ -97,10 +97,8 @@ def run_search_command(
 
 
 def _given(arguments: argparse.Namespace, command: Command) -> dict[str, Any]:
-    """The settings and the command's options. Flags win over the file."""
-    declared = {**SETTINGS, **command.options}
-    given = read_config(arguments.config, declared) if arguments.config else {}
-    given |= parse_settings({name: vars(arguments).get(name) for name in declared}, flag, declared)
+    """The settings and the command's options."""
+    given = train.given_settings(arguments, {**SETTINGS, **command.options})
     if unknown := FOR_FORMULAS.intersection(given).difference(command.options):
         raise InputError(f"{flag(min(unknown))} is for train, not {command.name}")
     return given

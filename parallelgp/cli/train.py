@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -62,9 +62,13 @@ def folder_name(word: str) -> Path:
     return Path(word)
 
 
-def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    from_file = read_config(arguments.config) if arguments.config else {}
-    return from_file | parse_settings({name: vars(arguments).get(name) for name in SETTINGS})
+def given_settings(
+    arguments: argparse.Namespace, declared: Mapping[str, Any] = SETTINGS
+) -> dict[str, Any]:
+    """Flags win over the file."""
+    from_file = read_config(arguments.config, declared) if arguments.config else {}
+    flags = {name: vars(arguments).get(name) for name in declared}
+    return from_file | parse_settings(flags, declared=declared)
 
 
 def run(arguments: argparse.Namespace) -> int:

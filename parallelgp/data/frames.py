@@ -156,10 +156,14 @@ def _from_rows(data: Any, names: Sequence[str] | None) -> FrameSource:
     return FrameSource(positions, len(matrix), matrix.T.__getitem__, first_row, clean)
 
 
+def unnamed_columns(count: int) -> tuple[str, ...]:
+    return tuple(f"x{position}" for position in range(count))
+
+
 def _name_by_position(width: int, names: Sequence[str] | None) -> dict[str, int]:
     if names is not None and len(names) != width:
         raise InputError(f"the data has {width:,} columns, but {len(names):,} are expected")
-    return _positions([f"x{position}" for position in range(width)] if names is None else names)
+    return _positions(unnamed_columns(width) if names is None else names)
 
 
 def _positions(labels: Sequence[Any]) -> dict[str, int]:

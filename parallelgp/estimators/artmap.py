@@ -11,12 +11,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
-from parallelgp.data.frames import as_source
+from parallelgp.data.frames import as_source, unnamed_columns
 from parallelgp.data.screening import left_out
 from parallelgp.data.summary import summarise
 from parallelgp.data.table import Table
 from parallelgp.errors import InputError
-from parallelgp.estimators.inputs import lined_up, read_labels, record_columns, unnamed_columns
+from parallelgp.estimators.inputs import lined_up, read_labels, record_columns
 from parallelgp.selection.artmap import MAX_EPOCHS, Learning, Network
 from parallelgp.selection.boxes import Box, Cells, Cube
 

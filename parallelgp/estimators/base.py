@@ -20,8 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from parallelgp.config import Settings, parse_settings, settings_for
 from parallelgp.engine.stopping import run_search
-from parallelgp.errors import InputError
-from parallelgp.estimators.inputs import read_fit_inputs
+from parallelgp.estimators.inputs import lined_up, read_fit_inputs
 from parallelgp.expression.definitions import choose_primitives
 from parallelgp.expression.primitives import Primitive
 from parallelgp.files import write_atomically
@@ -116,20 +115,9 @@ class GPEstimator(BaseEstimator):
         write_atomically(Path(path), model_bytes(self.model_))
 
     def _new_rows(self, X: Any) -> Any:
-        """X as the model takes it: named columns are matched by name, and others by position."""
         if not self.__sklearn_is_fitted__():  # the full check takes longer than a row does
             check_is_fitted(self)
-        if hasattr(X, "columns"):
-            if hasattr(self, "feature_names_in_"):
-                return X
-            X = X.to_numpy()
-        shape: tuple[int, ...] = getattr(X, "shape", ())
-        if len(shape) == 2 and shape[1] != len(self.model_.columns):
-            raise InputError(
-                f"X has {shape[1]} features, but {type(self).__name__} is expecting"
-                f" {len(self.model_.columns)} features as input"
-            )
-        return X
+        return lined_up(self, X, len(self.model_.columns))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from parallelgp.data.frames import as_source
+from parallelgp.data.frames import as_source, unnamed_columns
 from parallelgp.data.labels import Labels
 from parallelgp.data.limits import MAX_CLASSES, check_limit
 from parallelgp.data.table import Source
@@ -66,10 +66,6 @@ def record_columns(estimator: Any, X: Any, source: Source) -> bool:
     if is_named or all(isinstance(name, str) for name in getattr(X, "columns", [0])):
         estimator.feature_names_in_ = np.array(names, object)
     return is_named
-
-
-def unnamed_columns(count: int) -> tuple[str, ...]:
-    return tuple(f"x{position}" for position in range(count))
 
 
 def lined_up(estimator: Any, X: Any, n_columns: int) -> Any:
